@@ -1,0 +1,1 @@
+//! The suite of posteriors, and what measures Plausi on it.

@@ -1,0 +1,1 @@
+//! A record-once expression graph with an optimiser and vectorised reverse mode.

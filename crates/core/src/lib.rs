@@ -1,0 +1,1 @@
+//! The log-density interface, constraints, named draws and budgets that inference engines share.

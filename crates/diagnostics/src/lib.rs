@@ -1,0 +1,1 @@
+//! R-hat, effective sample size, posterior summaries and Pareto-smoothed importance sampling.

@@ -1,0 +1,1 @@
+//! Number types, special functions and run-time vector dispatch for probabilistic inference.

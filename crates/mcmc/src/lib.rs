@@ -1,0 +1,1 @@
+//! Hamiltonian Monte Carlo and NUTS that check their own answer.

@@ -1,0 +1,1 @@
+//! Priors and observations compiled to a fast log density.
