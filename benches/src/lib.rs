@@ -1,1 +1,7 @@
 //! The suite of posteriors, and what measures Plausi on it.
+
+pub mod comparison;
+pub mod data;
+pub mod script;
+pub mod timing;
+pub mod validation;

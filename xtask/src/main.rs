@@ -1,3 +1,115 @@
-//! The project's checks and benchmarks, behind `cargo xtask`.
+//! The project's checks and benchmarks, behind `cargo xtask`. Each task is a few calls of cargo.
 
-fn main() {}
+mod boundaries;
+mod workspace;
+
+use std::{
+    env,
+    error::Error,
+    path,
+    process::{Command, ExitCode},
+};
+
+type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
+
+const USAGE: &str = "\
+usage: cargo xtask TASK
+
+  test                      every quick test, doctests included
+  lint                      rustfmt, the crate boundaries, clippy, rustdoc, and each crate alone
+  proptest [--cases N]      the property tests, with N cases each (default 10000)
+  validate [FILTER] [--seed N] [--shared DIR]
+                            the engines against known answers
+  bench [FILTER]            the criterion benchmarks
+  bench --peers [GROUP]... [--cases A,B] [--against A,B] [--seeds N] [--shared DIR] [--json FILE]
+                            Plausi beside its peers, which it installs";
+
+fn main() -> ExitCode {
+    let arguments: Vec<String> = env::args().skip(1).collect();
+    let arguments: Vec<&str> = arguments.iter().map(String::as_str).collect();
+    let outcome = match arguments[..] {
+        ["test"] => cargo_test().and_then(|mut test| run(test.arg("--no-fail-fast"))),
+        ["lint"] => lint(),
+        ["proptest"] => proptest("10000"),
+        ["proptest", "--cases", cases] => proptest(cases),
+        ["validate", ref rest @ ..] => validate(rest),
+        ["bench", ref rest @ ..] => bench(rest),
+        ["help" | "--help" | "-h"] => {
+            println!("{USAGE}");
+            Ok(())
+        }
+        _ => Err(USAGE.into()),
+    };
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("{error}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+/// `cargo test` with every feature but the peers. Tasks that start from this share one build.
+fn cargo_test() -> Result<Command> {
+    let members = workspace::members()?;
+    let features: Vec<_> = members
+        .iter()
+        .flat_map(|member| member.features.iter().map(|feature| format!("{}/{feature}", member.package)))
+        .filter(|feature| feature != "plausi-benches/peers")
+        .collect();
+    let mut command = cargo("test --workspace --features");
+    command.arg(features.join(","));
+    Ok(command)
+}
+
+fn lint() -> Result {
+    run(&mut cargo("fmt --all --check"))?;
+    let members = workspace::members()?;
+    boundaries::check(&members)?;
+    run(&mut cargo("clippy --workspace --all-targets --all-features -- --deny warnings"))?;
+    run(cargo("doc --workspace --lib --all-features --no-deps").env("RUSTDOCFLAGS", "--deny warnings"))?;
+    // Built together, crates borrow each other's features, which hides one that a crate forgot to ask for.
+    for member in members.iter().filter(|member| member.published) {
+        run(cargo("check --no-default-features --package").arg(&member.package))?;
+    }
+    Ok(())
+}
+
+fn proptest(cases: &str) -> Result {
+    let cases: std::num::NonZeroU32 = cases.parse().map_err(|error| format!("--cases {cases}: {error}"))?;
+    run(cargo_test()?.args(["--tests", "--", "properties::"]).env("PROPTEST_CASES", cases.to_string()))
+}
+
+fn validate(arguments: &[&str]) -> Result {
+    let mut command = cargo_test()?;
+    command.args(["--bin", "validate", "--"]);
+    let mut previous = "";
+    for &argument in arguments {
+        // `cargo test` changes to the package's folder.
+        command.arg(if previous == "--shared" { path::absolute(argument)? } else { argument.into() });
+        previous = argument;
+    }
+    run(&mut command)
+}
+
+fn bench(arguments: &[&str]) -> Result {
+    let mut command = cargo(if arguments.contains(&"--peers") {
+        "run --release --package plausi-benches --features peers --bin compare --"
+    } else {
+        "bench --package plausi-benches --"
+    });
+    run(command.args(arguments.iter().filter(|&&argument| argument != "--peers")))
+}
+
+fn cargo(arguments: &str) -> Command {
+    let mut command = Command::new(env!("CARGO"));
+    command.args(arguments.split(' '));
+    command
+}
+
+fn run(command: &mut Command) -> Result {
+    let arguments: Vec<_> = command.get_args().map(|argument| argument.to_string_lossy()).collect();
+    let line = format!("cargo {}", arguments.join(" "));
+    eprintln!("$ {line}");
+    if command.status()?.success() { Ok(()) } else { Err(format!("failed: {line}").into()) }
+}
