@@ -1,0 +1,93 @@
+//! A density as a search sees it: counted, budgeted, and with some coordinates held still.
+
+use nalgebra::DVector;
+use plausi_core::{Control, DensityError, Evaluator, Interruption, LogDensity, screen};
+
+use crate::layout;
+
+/// A position with its log density and gradient.
+#[derive(Clone, Debug)]
+pub(crate) struct Point {
+    pub position: DVector<f64>,
+    pub value: f64,
+    pub gradient: DVector<f64>,
+}
+
+impl Point {
+    /// A point that has not been evaluated.
+    pub fn at(position: DVector<f64>) -> Point {
+        Point { value: f64::NEG_INFINITY, gradient: DVector::zeros(position.len()), position }
+    }
+
+    pub fn is_finite(&self) -> bool {
+        self.value.is_finite()
+    }
+
+    /// A difference from this value that may be rounding, and is too small to matter to any inference.
+    pub fn slack(&self) -> f64 {
+        1e-6 + 1e-12 * self.value.abs()
+    }
+}
+
+/// Why no further evaluation can be had.
+#[derive(Clone, Debug, thiserror::Error)]
+pub(crate) enum Halt {
+    #[error("the evaluations are spent")]
+    Budget,
+    #[error(transparent)]
+    Interrupted(#[from] Interruption),
+    #[error(transparent)]
+    Density(#[from] DensityError),
+}
+
+pub(crate) struct Objective<'a> {
+    pub density: &'a dyn LogDensity,
+    pub control: &'a Control,
+    evaluator: Box<dyn Evaluator + Send + 'a>,
+    /// The coordinates that are logs or logits.
+    pub logarithmic: Vec<usize>,
+    /// The coordinates that stay where they are. Their partials read as zero.
+    pub held: Vec<usize>,
+    pub evaluations: usize,
+    pub budget: usize,
+}
+
+impl<'a> Objective<'a> {
+    pub fn new(density: &'a dyn LogDensity, control: &'a Control, budget: usize) -> Self {
+        let logarithmic = layout::logarithmic(&density.variables(), density.dim());
+        let evaluator = density.evaluator(1);
+        Objective { density, control, evaluator, logarithmic, held: Vec::new(), evaluations: 0, budget }
+    }
+
+    /// Fills in the value and gradient at the point's position.
+    pub fn evaluate(&mut self, point: &mut Point) -> Result<(), Halt> {
+        self.control.check()?;
+        if self.evaluations >= self.budget {
+            return Err(Halt::Budget);
+        }
+        self.evaluations += 1;
+        let (position, gradient) = (point.position.as_slice(), point.gradient.as_mut_slice());
+        let value = self.evaluator.value_and_gradient(position, gradient)?;
+        self.held.iter().for_each(|&coordinate| gradient[coordinate] = 0.0);
+        point.value = screen(screen(value, gradient), position);
+        Ok(())
+    }
+
+    pub fn at(&mut self, position: DVector<f64>) -> Result<Point, Halt> {
+        let mut point = Point::at(position);
+        self.evaluate(&mut point)?;
+        Ok(point)
+    }
+
+    /// The coordinates that are not held, in order.
+    pub fn free(&self) -> Vec<usize> {
+        let mut free = vec![true; self.density.dim()];
+        self.held.iter().for_each(|&coordinate| free[coordinate] = false);
+        (0..free.len()).filter(|&coordinate| free[coordinate]).collect()
+    }
+
+    /// The longest step along `direction` that changes no log or logit by more than `change`.
+    pub fn longest_step(&self, direction: &[f64], change: f64) -> f64 {
+        change / self.logarithmic.iter().fold(0.0, |most, &coordinate| direction[coordinate].abs().max(most))
+    }
+}
