@@ -26,6 +26,7 @@ mod normal_quantile;
 mod pack;
 mod real;
 pub mod slice;
+pub mod special;
 mod tape;
 mod vector;
 
