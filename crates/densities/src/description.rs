@@ -37,7 +37,7 @@ pub enum Description<A> {
 }
 
 /// The weights of a mixture.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub enum Weights<A> {
     /// One vector, with an element per component.
     Together(A),
@@ -46,7 +46,7 @@ pub enum Weights<A> {
 }
 
 /// The chance of each category.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub enum Chances<A> {
     /// Probabilities that sum to one.
     Probabilities(A),
@@ -55,7 +55,7 @@ pub enum Chances<A> {
 }
 
 /// A positive definite matrix, in one of the forms that it comes in.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub enum Spread<A> {
     /// The matrix itself.
     Covariance(A),
@@ -81,5 +81,30 @@ impl<A> Describe<A> for Description<A> {
 impl<A, D: Describe<A>> Describe<A> for Result<D, crate::ParameterError> {
     fn describe(self) -> Result<Description<A>, crate::ParameterError> {
         self?.describe()
+    }
+}
+
+impl<A> Chances<A> {
+    pub(crate) fn convert<B>(self) -> Chances<B>
+    where
+        A: Into<B>,
+    {
+        match self {
+            Chances::Probabilities(chances) => Chances::Probabilities(chances.into()),
+            Chances::Logits(chances) => Chances::Logits(chances.into()),
+        }
+    }
+}
+
+impl<A> Spread<A> {
+    pub(crate) fn convert<B>(self) -> Spread<B>
+    where
+        A: Into<B>,
+    {
+        match self {
+            Spread::Covariance(matrix) => Spread::Covariance(matrix.into()),
+            Spread::Precision(matrix) => Spread::Precision(matrix.into()),
+            Spread::Cholesky(matrix) => Spread::Cholesky(matrix.into()),
+        }
     }
 }

@@ -34,6 +34,12 @@ pub trait Family: Send + Sync {
     /// One draw given `lower <= X <= upper`, however far out in a tail that is, or `None` if the
     /// parameters are invalid or the range has no mass.
     fn sample_between(&self, parameters: &[f64], lower: f64, upper: f64, rng: &mut dyn Rng) -> Option<f64>;
+
+    /// The distribution with these parameters, if they are valid and the family can make one.
+    fn member(&self, parameters: &[f64]) -> Option<Box<dyn crate::Univariate>> {
+        let _ = parameters;
+        None
+    }
 }
 
 /// The values that a parameter may take. None includes NaN or an infinity.
@@ -88,6 +94,27 @@ pub struct Support {
     pub upper: End,
     /// Whether it holds only whole numbers.
     pub discrete: bool,
+}
+
+impl Support {
+    /// The whole line.
+    pub const REAL: Support = Support::between(End::At(f64::NEG_INFINITY), End::At(f64::INFINITY));
+
+    /// From zero up.
+    pub const POSITIVE: Support = Support::between(End::At(0.0), End::At(f64::INFINITY));
+
+    /// 0, 1, 2, ...
+    pub const COUNTS: Support = Support::counts_to(End::At(f64::INFINITY));
+
+    /// An interval.
+    pub const fn between(lower: End, upper: End) -> Support {
+        Support { lower, upper, discrete: false }
+    }
+
+    /// The whole numbers from zero to `upper`.
+    pub const fn counts_to(upper: End) -> Support {
+        Support { lower: End::At(0.0), upper, discrete: true }
+    }
 }
 
 /// One end of a [`Support`].
