@@ -81,7 +81,8 @@ impl ModeSearch {
     /// Climbs from an unconstrained position. Only an error of the density's own is an error here.
     pub fn run(&self, density: &dyn LogDensity, start: &[f64]) -> Result<Mode, DensityError> {
         LayoutError::check_length("the start", density.dim(), start.len())?;
-        let mut objective = Objective::new(density, &self.control, self.evaluations);
+        let variables = density.variables();
+        let mut objective = Objective::new(density, &variables, &self.control, self.evaluations);
         let mut lbfgs = Lbfgs::new(Point::at(DVector::from_column_slice(start)));
         let stop = match self.climb(&mut objective, &mut lbfgs) {
             Ok(stop) => stop,

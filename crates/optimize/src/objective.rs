@@ -1,7 +1,7 @@
 //! A density as a search sees it: counted, budgeted, and with some coordinates held still.
 
 use nalgebra::DVector;
-use plausi_core::{Control, DensityError, Evaluator, Interruption, LogDensity, screen};
+use plausi_core::{Control, DensityError, Evaluator, Interruption, Kink, LogDensity, Variable, screen};
 
 use crate::layout;
 
@@ -42,21 +42,39 @@ pub(crate) enum Halt {
 
 pub(crate) struct Objective<'a> {
     pub density: &'a dyn LogDensity,
+    pub variables: &'a [Variable],
     pub control: &'a Control,
     evaluator: Box<dyn Evaluator + Send + 'a>,
     /// The coordinates that are logs or logits.
     pub logarithmic: Vec<usize>,
     /// The coordinates that stay where they are. Their partials read as zero.
     pub held: Vec<usize>,
+    /// Penalties to subtract. Each keeps to one side of its kink, which the sign of its weight tells.
+    pub tilt: Vec<Kink>,
     pub evaluations: usize,
+    pub hessians: usize,
     pub budget: usize,
 }
 
 impl<'a> Objective<'a> {
-    pub fn new(density: &'a dyn LogDensity, control: &'a Control, budget: usize) -> Self {
-        let logarithmic = layout::logarithmic(&density.variables(), density.dim());
-        let evaluator = density.evaluator(1);
-        Objective { density, control, evaluator, logarithmic, held: Vec::new(), evaluations: 0, budget }
+    pub fn new(
+        density: &'a dyn LogDensity,
+        variables: &'a [Variable],
+        control: &'a Control,
+        budget: usize,
+    ) -> Self {
+        Objective {
+            density,
+            variables,
+            control,
+            evaluator: density.evaluator(1),
+            logarithmic: layout::logarithmic(variables, density.dim()),
+            held: Vec::new(),
+            tilt: Vec::new(),
+            evaluations: 0,
+            hessians: 0,
+            budget,
+        }
     }
 
     /// Fills in the value and gradient at the point's position.
@@ -67,7 +85,11 @@ impl<'a> Objective<'a> {
         }
         self.evaluations += 1;
         let (position, gradient) = (point.position.as_slice(), point.gradient.as_mut_slice());
-        let value = self.evaluator.value_and_gradient(position, gradient)?;
+        let mut value = self.evaluator.value_and_gradient(position, gradient)?;
+        for &Kink { coordinate, centre, weight } in &self.tilt {
+            value -= weight * (position[coordinate] - centre);
+            gradient[coordinate] -= weight;
+        }
         self.held.iter().for_each(|&coordinate| gradient[coordinate] = 0.0);
         point.value = screen(screen(value, gradient), position);
         Ok(())
@@ -77,6 +99,29 @@ impl<'a> Objective<'a> {
         let mut point = Point::at(position);
         self.evaluate(&mut point)?;
         Ok(point)
+    }
+
+    /// The point `length` along `direction`.
+    pub fn along(&mut self, from: &Point, direction: &DVector<f64>, length: f64) -> Result<Point, Halt> {
+        self.at(&from.position + direction * length)
+    }
+
+    /// The point that differs from another in one coordinate.
+    pub fn shifted(&mut self, from: &Point, coordinate: usize, shift: f64) -> Result<Point, Halt> {
+        let mut position = from.position.clone();
+        position[coordinate] += shift;
+        self.at(position)
+    }
+
+    /// About how many gradients a Hessian costs.
+    pub fn hessian_cost(&self) -> f64 {
+        let dim = self.density.dim() as f64;
+        self.density.curvature().map_or(2.0 * dim, |curvature| curvature.hessian_cost())
+    }
+
+    /// The names of the parameters that sorted `coordinates` belong to.
+    pub fn names(&self, coordinates: &[usize]) -> Vec<String> {
+        layout::names(self.variables, coordinates)
     }
 
     /// The coordinates that are not held, in order.

@@ -15,7 +15,6 @@ fn the_units_of_the_coordinates_do_not_matter() {
             let mut scaled = plain.clone();
             (0..20).for_each(|column| scaled.x.column_mut(column).scale_mut(unit(column)));
             let mode = ModeSearch::new().tolerance(1e-5).run(&scaled, &[0.0; 20]).unwrap();
-            println!("{family:?} {spread} {}", mode.evaluations);
             assert_eq!(mode.stop, Stop::Level);
             assert!(mode.evaluations < 100, "{family:?}, {spread}: {}", mode.evaluations);
             for column in 0..20 {
