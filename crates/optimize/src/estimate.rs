@@ -189,7 +189,7 @@ impl Place<'_> {
 fn support(variable: &Variable, element: usize) -> Constraint {
     use Constraint::*;
     let Role::Parameter(constraint) = variable.role else { return Free };
-    let diagonal = element % (variable.shape.extents().0 + 1) == 0;
+    let diagonal = element.is_multiple_of(variable.shape.extents().0 + 1);
     match constraint {
         Interval(Some(lower), Some(upper)) => Interval(lower, upper),
         Lower(Some(lower)) | Interval(Some(lower), None) => Lower(lower),
