@@ -3,5 +3,6 @@
 pub mod comparison;
 pub mod data;
 pub mod script;
+pub mod suite;
 pub mod timing;
 pub mod validation;

@@ -1,5 +1,6 @@
 //! An elementwise formula, and its compiled form behind one `dyn`.
 
+use std::any::Any;
 use std::cell::Cell;
 use std::marker::PhantomData;
 
@@ -38,7 +39,7 @@ pub trait Formula<const N: usize>: 'static {
     fn eval<R: Real>(arguments: [R; N], prepared: Self::Prepared<R>) -> (R, [R; N]);
 
     /// `(rest, excess, partials)`, where the value is `rest - ln(1 + excess)` and `excess` lies in
-    /// [0, 1]. A sum over rows then multiplies, and takes one logarithm for many.
+    /// [-1/2, 1]. A sum over rows then multiplies, and takes one logarithm for many.
     #[inline(always)]
     fn summand<R: Real>(arguments: [R; N], prepared: Self::Prepared<R>) -> (R, R, [R; N]) {
         let (value, partials) = Self::eval(arguments, prepared);
@@ -60,7 +61,7 @@ pub trait Formula<const N: usize>: 'static {
 }
 
 /// A [`Formula`] compiled for every instruction set, with and without tangents.
-pub trait Kernel: Send + Sync {
+pub trait Kernel: Any + Send + Sync {
     /// See [`Formula::NAME`].
     fn name(&self) -> &'static str;
 
@@ -75,6 +76,12 @@ pub trait Kernel: Send + Sync {
     /// # Panics
     /// If a slice is shorter than the call says.
     fn run(&self, call: &Call<'_>);
+}
+
+impl PartialEq for dyn Kernel {
+    fn eq(&self, other: &Self) -> bool {
+        Any::type_id(self) == Any::type_id(other)
+    }
 }
 
 /// One block of work for a [`Kernel`]. Every slice holds whole [`Packed`] numbers.
@@ -167,7 +174,7 @@ impl<F: Formula<N>, const N: usize> Task for Block<'_, F, N> {
     }
 }
 
-/// A product of this many factors between one and two cannot overflow.
+/// A product of this many factors between a half and two stays in range.
 const FACTORS_PER_LOG: usize = 512;
 
 #[inline(always)]

@@ -20,6 +20,7 @@ mod argument;
 mod cholesky;
 mod dual;
 mod elementary;
+pub mod functions;
 mod kernel;
 mod level;
 mod normal_quantile;

@@ -1,1 +1,38 @@
-//! Priors and observations compiled to a fast log density.
+//! State a model once, in ordinary Rust, and get a fast [`LogDensity`](plausi_core::LogDensity) that
+//! every engine takes.
+//!
+//! ```
+//! use plausi_core::LogDensity;
+//! use plausi_densities::{HalfCauchy, Normal};
+//! use plausi_model::Model;
+//!
+//! let effects = [28.0, 8.0, -3.0, 7.0, -1.0, 1.0, 18.0, 12.0];
+//! let errors = [15.0, 10.0, 16.0, 11.0, 9.0, 11.0, 10.0, 18.0];
+//! let model = Model::build(|m| {
+//!     let mu = m.param("mu", Normal::new(0.0, 5.0));
+//!     let tau = m.param("tau", HalfCauchy::new(5.0));
+//!     let theta = m.params("theta", 8, Normal::new(mu, tau));
+//!     m.observe("y", &effects, Normal::new(theta, m.data("se", &errors)));
+//! })?;
+//! assert_eq!(model.dim(), 10);
+//! # Ok::<(), plausi_model::ModelError>(())
+//! ```
+
+mod builder;
+mod compile;
+mod error;
+mod explain;
+pub mod gp;
+mod law;
+mod model;
+mod prior;
+mod recorded;
+mod simulate;
+mod states;
+
+pub use builder::{Builder, Observed};
+pub use error::ModelError;
+pub use law::{HiddenMarkov, Likelihood};
+pub use model::Model;
+pub use plausi_autodiff::{Condition, CustomOperation, Expr, GraphError, select};
+pub use prior::{Flat, IntoPrior, Prior};

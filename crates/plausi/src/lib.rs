@@ -1,1 +1,31 @@
 //! Probabilistic inference: state a model once, and get its posterior fast and checked.
+//!
+//! This crate gathers the others, each behind a feature of its name. [`prelude`] has what a model needs.
+
+#[cfg(feature = "diagnostics")]
+pub use plausi_diagnostics as diagnostics;
+#[cfg(feature = "mcmc")]
+pub use plausi_mcmc as mcmc;
+#[cfg(feature = "optimize")]
+pub use plausi_optimize as optimize;
+#[cfg(feature = "model")]
+pub use {plausi_autodiff as autodiff, plausi_model as model};
+pub use {plausi_core as core, plausi_math as math};
+#[cfg(feature = "densities")]
+pub use {plausi_densities as densities, plausi_densities::nalgebra};
+
+/// The model builder, the distributions and the engines, for `use plausi::prelude::*`.
+pub mod prelude {
+    pub use plausi_core::{Draws, LogDensity};
+    #[cfg(feature = "densities")]
+    pub use plausi_densities::{
+        Bernoulli, Beta, BetaBinomial, Binomial, Categorical, Cauchy, Censored, ChiSquared, Dirichlet,
+        Exponential, Gamma, Gumbel, HalfCauchy, HalfNormal, HalfStudentT, Hurdle, InverseGamma, Laplace, Lkj,
+        LogNormal, Logistic, Mixture, Multinomial, Multivariate, MvNormal, MvStudentT, NegativeBinomial,
+        Normal, OrderedLogistic, Pareto, Poisson, StudentT, Truncated, Uniform, Univariate, Weibull, Wishart,
+        ZeroInflated,
+        nalgebra::{DMatrix, DVector},
+    };
+    #[cfg(feature = "model")]
+    pub use plausi_model::{Builder, Expr, Flat, HiddenMarkov, IntoPrior, Model, ModelError, gp, select};
+}

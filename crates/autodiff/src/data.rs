@@ -1,0 +1,115 @@
+//! Constant vectors and matrices.
+
+use std::sync::{Arc, OnceLock};
+
+/// Rows in a panel: eight AVX-512 registers, which a product keeps as accumulators.
+pub(crate) const PANEL: usize = 64;
+
+/// Numbers by columns, in panels, or both. Either form is made from the other when first needed, so a
+/// design matrix that is only multiplied is stored once.
+pub(crate) struct Data {
+    pub(crate) rows: usize,
+    pub(crate) columns: usize,
+    plain: OnceLock<Vec<f64>>,
+    panels: OnceLock<Arc<Panels>>,
+}
+
+impl Data {
+    pub(crate) fn vector(values: Vec<f64>) -> Arc<Data> {
+        Arc::new(Data { rows: values.len(), columns: 1, plain: values.into(), panels: OnceLock::new() })
+    }
+
+    pub(crate) fn matrix(panels: Panels) -> Arc<Data> {
+        let (rows, columns) = (panels.rows, panels.columns);
+        Arc::new(Data { rows, columns, plain: OnceLock::new(), panels: Arc::new(panels).into() })
+    }
+
+    pub(crate) fn values(&self) -> &[f64] {
+        self.plain.get_or_init(|| {
+            let panels = self.panels();
+            let mut values = vec![0.0; self.rows * self.columns];
+            for (column, target) in values.chunks_mut(self.rows.max(1)).enumerate() {
+                panels.read(column, 0, target);
+            }
+            values
+        })
+    }
+
+    pub(crate) fn panels(&self) -> &Arc<Panels> {
+        self.panels.get_or_init(|| Arc::new(Panels::from_columns(self.rows, self.columns, self.values())))
+    }
+
+    pub(crate) fn get(&self, element: usize) -> f64 {
+        match self.plain.get() {
+            Some(values) => values[element],
+            None => self.panels().get(element % self.rows, element / self.rows),
+        }
+    }
+}
+
+/// A matrix cut into panels of [`PANEL`] rows, each stored by columns. One sequential pass over a panel
+/// gives both `X b` and, while it is still in cache, `X' r`.
+pub(crate) struct Panels {
+    pub(crate) rows: usize,
+    pub(crate) columns: usize,
+    /// Whether every element is finite.
+    pub(crate) finite: bool,
+    storage: Vec<f64>,
+    /// Where the first cache line starts in `storage`.
+    start: usize,
+}
+
+impl Panels {
+    /// `fill(column, first_row, target)` writes consecutive rows of one column.
+    pub(crate) fn new(rows: usize, columns: usize, mut fill: impl FnMut(usize, usize, &mut [f64])) -> Panels {
+        // Zeroed memory comes from the system untouched, and an aligned allocation would not.
+        let mut storage = vec![0.0; rows.next_multiple_of(8) * columns + 7];
+        let start = storage.as_ptr().align_offset(64).min(7);
+        let mut finite = true;
+        // A few panels at a time, so that the source is read in runs that the prefetcher can follow.
+        for band in (0..rows).step_by(16 * PANEL) {
+            for column in 0..columns {
+                for first in (band..rows.min(band + 16 * PANEL)).step_by(PANEL) {
+                    let count = PANEL.min(rows - first);
+                    let target =
+                        &mut storage[start + first * columns + column * count.next_multiple_of(8)..][..count];
+                    fill(column, first, target);
+                    finite &= target.iter().fold(true, |finite, value| finite & value.is_finite());
+                }
+            }
+        }
+        Panels { rows, columns, finite, storage, start }
+    }
+
+    pub(crate) fn from_columns(rows: usize, columns: usize, values: &[f64]) -> Panels {
+        Panels::new(rows, columns, |column, first, target| {
+            target.copy_from_slice(&values[column * rows + first..][..target.len()]);
+        })
+    }
+
+    pub(crate) fn from_fn(rows: usize, columns: usize, element: impl Fn(usize, usize) -> f64) -> Panels {
+        Panels::new(rows, columns, |column, first, target| {
+            target.iter_mut().zip(first..).for_each(|(value, row)| *value = element(row, column));
+        })
+    }
+
+    /// The panel that starts at row `first`, and its height, which zeros pad to a multiple of eight.
+    #[inline(always)]
+    pub(crate) fn panel(&self, first: usize) -> (&[f64], usize) {
+        let height = PANEL.min(self.rows - first).next_multiple_of(8);
+        (&self.storage[self.start + first * self.columns..][..height * self.columns], height)
+    }
+
+    pub(crate) fn get(&self, row: usize, column: usize) -> f64 {
+        let (panel, height) = self.panel(row - row % PANEL);
+        panel[column * height + row % PANEL]
+    }
+
+    /// Copies rows of one column, from `first`, which is where a panel starts.
+    pub(crate) fn read(&self, column: usize, first: usize, target: &mut [f64]) {
+        for (piece, first) in target.chunks_mut(PANEL).zip((first..).step_by(PANEL)) {
+            let (panel, height) = self.panel(first);
+            piece.copy_from_slice(&panel[column * height..][..piece.len()]);
+        }
+    }
+}

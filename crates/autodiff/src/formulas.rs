@@ -1,0 +1,84 @@
+//! Elementwise functions that only the graph needs as kernels.
+
+use plausi_math::{Formula, Real, Unary, Vector};
+
+/// `ln(exp(a) + exp(b))`. Summed over rows, this is the likelihood of a mixture.
+pub(crate) struct LogAddExp;
+
+impl Formula<2> for LogAddExp {
+    const NAME: &'static str = "log_add_exp";
+    const DEFERS_LOG: bool = true;
+    type Prepared<R: Real> = ();
+
+    #[inline(always)]
+    fn prepare<R: Real>(_: [R; 2]) {}
+
+    #[inline(always)]
+    fn eval<R: Real>(arguments: [R; 2], (): ()) -> (R, [R; 2]) {
+        let (highest, excess, partials) = split(arguments);
+        (highest + excess.ln_1p(), partials)
+    }
+
+    #[inline(always)]
+    fn summand<R: Real>(arguments: [R; 2], (): ()) -> (R, R, [R; 2]) {
+        // A summand subtracts its logarithm, so it is given the lesser share: 1 + e = 1 / (1 - e / (1 + e)).
+        let (highest, excess, partials) = split(arguments);
+        (highest, -excess * (excess + 1.0).recip(), partials)
+    }
+}
+
+/// The greater argument, the exponential of the other's distance below it, and each one's share.
+#[inline(always)]
+fn split<R: Real>([a, b]: [R; 2]) -> (R, R, [R; 2]) {
+    let swap = a.less(b);
+    let (high, low) = (R::select(swap, b, a), R::select(swap, a, b));
+    let excess = (low - high.at_least(R::splat(-f64::MAX)).at_most(R::splat(f64::MAX))).exp();
+    let greater = (excess + 1.0).recip();
+    let lesser = excess * greater;
+    (high, excess, [R::select(swap, lesser, greater), R::select(swap, greater, lesser)])
+}
+
+/// `base` to the power `exponent`, for a base of zero or more.
+pub(crate) struct Power;
+
+impl Formula<2> for Power {
+    const NAME: &'static str = "powf";
+    type Prepared<R: Real> = ();
+
+    #[inline(always)]
+    fn prepare<R: Real>(_: [R; 2]) {}
+
+    #[inline(always)]
+    fn eval<R: Real>([base, exponent]: [R; 2], (): ()) -> (R, [R; 2]) {
+        // `chain` makes 0^0 one, and the slope of 0^x zero.
+        let log = base.ln();
+        let value = exponent.chain(log).exp();
+        (value, [exponent.chain((exponent - 1.0).chain(log).exp()), value.chain(log)])
+    }
+}
+
+macro_rules! lane_by_lane {
+    ($($type:ident, $name:literal, $function:path, |$x:ident| $derivative:expr;)*) => {$(
+        pub(crate) struct $type;
+
+        impl Unary for $type {
+            const NAME: &'static str = $name;
+
+            #[inline(always)]
+            fn value<V: Vector>(x: V) -> V {
+                x.each($function)
+            }
+
+            #[inline(always)]
+            fn derivative<R: Real>($x: R, _: R) -> R {
+                $derivative
+            }
+        }
+    )*};
+}
+
+lane_by_lane! {
+    Sin, "sin", f64::sin, |x| x.apply::<Cos>();
+    Cos, "cos", f64::cos, |x| -x.apply::<Sin>();
+    Atan, "atan", f64::atan, |x| (x * x + 1.0).recip();
+}

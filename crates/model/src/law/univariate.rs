@@ -1,0 +1,151 @@
+//! Log densities of single numbers, and of the distributions that are built from others.
+
+use plausi_autodiff::{Expr, select};
+use plausi_core::Shape;
+use plausi_densities::{Description, Weights};
+
+use super::multivariate;
+use super::support::{is_discrete, is_infinite};
+use crate::error::{Fault, invalid};
+
+const NEVER: f64 = f64::NEG_INFINITY;
+
+pub(crate) fn log_density(description: &Description<Expr>, value: Expr) -> Result<Expr, Fault> {
+    let inside = log_density_inside(description, value)?;
+    Ok(match description {
+        Description::Truncated { lower, upper, .. } => {
+            select(value.greater_or_equal(lower) & value.less_or_equal(upper), inside, NEVER)
+        }
+        _ => inside,
+    })
+}
+
+/// The log density of a value that a constraint already keeps within any truncation.
+pub(crate) fn log_density_inside(description: &Description<Expr>, value: Expr) -> Result<Expr, Fault> {
+    Ok(match description {
+        Description::Univariate { family, parameters } => {
+            Expr::kernel(family.log_density(), &with_variate(value, parameters))
+        }
+        Description::Truncated { inner, lower, upper } => {
+            log_density(inner, value)? - log_mass(inner, *lower, *upper)?
+        }
+        Description::Censored { inner, lower, upper } => {
+            let mut result = log_density(inner, value)?;
+            if !is_infinite(*upper) {
+                result = select(
+                    value.greater_or_equal(upper),
+                    log_mass(inner, *upper, f64::INFINITY.into())?,
+                    result,
+                );
+            }
+            if !is_infinite(*lower) {
+                result = select(value.less_or_equal(lower), log_mass(inner, NEVER.into(), *lower)?, result);
+            }
+            result
+        }
+        Description::Mixture { weights, components } => {
+            let terms = weighted_components(weights, components, |component| log_density(component, value))?;
+            terms.into_iter().reduce(Expr::log_add_exp).unwrap_or(NEVER.into())
+        }
+        Description::ZeroInflated { zero, inner } => {
+            let drawn = (-*zero).ln_1p() + log_density(inner, value)?;
+            select(value.equals(0.0), zero.ln().log_add_exp(drawn), drawn)
+        }
+        Description::Hurdle { zero, inner } => {
+            let mut drawn = (-*zero).ln_1p() + log_density(inner, value)?;
+            if is_discrete(inner) {
+                drawn -= log_density(inner, 0.0.into())?.log_1m_exp();
+            }
+            select(value.equals(0.0), zero.ln(), drawn)
+        }
+        _ => multivariate::log_density(description, value)?,
+    })
+}
+
+fn with_variate(value: Expr, parameters: &[Expr]) -> Vec<Expr> {
+    [&[value], parameters].concat()
+}
+
+/// For each component, its log weight plus `term` of it.
+pub(crate) fn weighted_components(
+    weights: &Weights<Expr>,
+    components: &[Description<Expr>],
+    term: impl Fn(&Description<Expr>) -> Result<Expr, Fault>,
+) -> Result<Vec<Expr>, Fault> {
+    let log_weights: Vec<Expr> = match weights {
+        Weights::Together(weights) if weights.shape() == Shape::Scalar => vec![weights.ln()],
+        Weights::Together(weights) => multivariate::columns(weights.ln()),
+        Weights::Apart(weights) => weights.iter().map(|weight| weight.ln()).collect(),
+    };
+    if log_weights.len() != components.len() {
+        return invalid(format!(
+            "a mixture of {} components has {} weights",
+            components.len(),
+            log_weights.len()
+        ));
+    }
+    components
+        .iter()
+        .zip(log_weights)
+        .map(|(component, log_weight)| Ok(term(component)? + log_weight))
+        .collect()
+}
+
+/// `ln P(lower <= X <= upper)`.
+fn log_mass(description: &Description<Expr>, lower: Expr, upper: Expr) -> Result<Expr, Fault> {
+    match description {
+        Description::Univariate { family, parameters } => {
+            let (Some(cdf), Some(survival)) = (family.log_cdf(), family.log_survival()) else {
+                return invalid(format!(
+                    "{} has no distribution function, so it cannot be truncated or censored",
+                    family.name()
+                ));
+            };
+            let (open_below, open_above) = (is_infinite_with(lower, NEVER), is_infinite_with(upper, -NEVER));
+            let lower = match family.support().discrete {
+                true => just_below(lower)?,
+                false => lower,
+            };
+            let at = |kernel, bound| Expr::kernel(kernel, &with_variate(bound, parameters));
+            Ok(match (open_below, open_above) {
+                (true, true) => 0.0.into(),
+                (true, false) => at(cdf, upper),
+                (false, true) => at(survival, lower),
+                // Subtract in whichever tail is smaller, where the probabilities keep their digits.
+                (false, false) => {
+                    let (below, above) = (at(cdf, lower), at(survival, lower));
+                    select(
+                        below.less(above),
+                        at(cdf, upper).log_sub_exp(below),
+                        above.log_sub_exp(at(survival, upper)),
+                    )
+                }
+            })
+        }
+        Description::Mixture { weights, components } => {
+            let terms =
+                weighted_components(weights, components, |component| log_mass(component, lower, upper))?;
+            Ok(terms.into_iter().reduce(Expr::log_add_exp).unwrap_or(NEVER.into()))
+        }
+        Description::Truncated { inner, lower: own_lower, upper: own_upper } => {
+            let (lower, upper) = (lower.max(own_lower), upper.min(own_upper));
+            let share = log_mass(inner, lower, upper)? - log_mass(inner, *own_lower, *own_upper)?;
+            Ok(select(lower.less_or_equal(upper), share, NEVER))
+        }
+        _ => invalid(
+            "only a univariate distribution, or a mixture or truncation of such, can be truncated or censored",
+        ),
+    }
+}
+
+fn is_infinite_with(bound: Expr, infinity: f64) -> bool {
+    bound.inspect(|all| all.iter().all(|&x| x == infinity)) == Some(true)
+}
+
+/// The greatest whole number below each bound.
+fn just_below(bound: Expr) -> Result<Expr, Fault> {
+    match bound.inspect(|all| all.iter().map(|x| x.ceil() - 1.0).collect::<Vec<f64>>()) {
+        Some(below) => Ok(Expr::from(below).reshape(bound.shape())),
+        None => invalid("the limits of a discrete distribution must be data"),
+    }
+}
