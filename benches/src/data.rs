@@ -4,7 +4,8 @@ use std::{collections::BTreeMap, fs::File, io::BufReader, path::Path};
 
 use anyhow::{Context, Result, bail, ensure};
 use nalgebra::DMatrix;
-use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
+use plausi::core::Seed;
+use rand::RngExt;
 use rand_distr::StandardNormal;
 use serde::{Serialize, Serializer};
 use serde_json::Value;
@@ -67,7 +68,7 @@ impl Data {
     /// A logistic regression without intercept: standard-normal predictors `x` (`N` by `K`) and outcomes `y`.
     /// The true coefficients have variance 1/K, so that the classes overlap at any size.
     pub fn logistic(rows: usize, columns: usize) -> Self {
-        let mut rng = ChaCha8Rng::seed_from_u64(1);
+        let mut rng = Seed(1).stream(&[]);
         let mut normals = |count| (0..count).map(|_| rng.sample(StandardNormal)).collect::<Vec<f64>>();
         let (coefficients, x) = (normals(columns), normals(rows * columns));
         let outcome = |row: usize| {
