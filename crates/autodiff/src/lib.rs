@@ -47,3 +47,7 @@ pub use plausi_math::Shape;
 pub use record::Handle;
 pub use replay::Replay;
 pub use routine::CustomOperation;
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

@@ -63,8 +63,15 @@ pub fn check_gradient(density: &dyn LogDensity, position: &[f64]) -> Result<(), 
             step /= 4.0;
             let fine = central_difference(&mut function, &mut moved, coordinate, step);
             let error = (fine - coarse).abs() + 8.0 * f64::EPSILON * value.abs().max(1.0) / step;
-            if error < least_error {
-                (expected, least_error) = (fine + (fine - coarse) / 15.0, error);
+            let estimate = fine + (fine - coarse) / 15.0;
+            // Steps that straddle a narrow feature also agree with each other, so a settled estimate that
+            // confirms the gradient outranks them.
+            let confirms = error.max((given - estimate).abs()) <= 1e-6 * estimate.abs();
+            if error < least_error || confirms {
+                (expected, least_error) = (estimate, error);
+            }
+            if confirms {
+                break;
             }
             coarse = fine;
         }

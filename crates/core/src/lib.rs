@@ -41,3 +41,7 @@ pub use plausi_math::Shape;
 pub use rand;
 pub use stream::{Seed, Stream};
 pub use variable::{Role, Variable};
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

@@ -40,3 +40,7 @@ pub use normal_quantile::normal_quantile;
 pub use real::{Real, Unary, polynomial};
 pub use tape::{Tape, Traced};
 pub use vector::{Packed, Vector};
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

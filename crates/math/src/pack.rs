@@ -28,6 +28,16 @@ pub(crate) trait Instructions: Simd {
         Self::token().first_true_m64s(mask) < Self::F64_LANES
     }
 
+    /// Combines two masks with a bitwise operation. pulp's own forms for masks and floats lack
+    /// `inline(always)`, and cost several times the whole formula when the compiler leaves them out of line.
+    #[inline(always)]
+    fn combine(a: Self::m64s, b: Self::m64s, operation: Bitwise) -> Self::m64s {
+        let bits = operation.apply::<Self>(bytemuck::cast(a), bytemuck::cast(b));
+        const { assert!(size_of::<Self::m64s>() == size_of::<Self::u64s>()) };
+        // SAFETY: the sizes agree, and lanes of all ones or all zeros combine to such lanes.
+        unsafe { std::mem::transmute_copy(&bits) }
+    }
+
     /// `x * 2^power`, for a whole `power` between -2044 and 2046.
     #[inline(always)]
     fn scale(x: Pack<Self>, power: Pack<Self>) -> Pack<Self> {
@@ -42,14 +52,34 @@ pub(crate) trait Instructions: Simd {
         let simd = Self::token();
         let subnormal = x.less(Pack::splat(f64::MIN_POSITIVE));
         let x = Pack::select(subnormal, x * (1u64 << 54) as f64, x);
-        let fraction = simd.and_f64s(x.0, simd.splat_f64s(f64::from_bits((1 << 52) - 1)));
-        let field = simd.and_f64s(x.0, simd.splat_f64s(f64::INFINITY));
-        let units = simd.wrapping_dyn_shr_u32s(bytemuck::cast(field), simd.splat_u32s(20));
-        let biased = Pack::<Self>(simd.or_f64s(bytemuck::cast(units), simd.splat_f64s(UNITS_AT_BIT_32)));
+        let fraction = x.with_bits(Bitwise::And, (1 << 52) - 1);
+        let field = x.with_bits(Bitwise::And, f64::INFINITY.to_bits());
+        let units = simd.wrapping_dyn_shr_u32s(bytemuck::cast(field.0), simd.splat_u32s(20));
+        let biased = Pack::<Self>(bytemuck::cast(units)).with_bits(Bitwise::Or, UNITS_AT_BIT_32.to_bits());
         let bias = Pack::select(subnormal, Pack::splat(1077.0), Pack::splat(1023.0));
-        (Pack(simd.or_f64s(fraction, simd.splat_f64s(1.0))), biased - UNITS_AT_BIT_32 - bias)
+        (fraction.with_bits(Bitwise::Or, 1f64.to_bits()), biased - UNITS_AT_BIT_32 - bias)
     }
 }
+
+#[derive(Clone, Copy)]
+pub(crate) enum Bitwise {
+    And,
+    Or,
+    Xor,
+}
+
+impl Bitwise {
+    #[inline(always)]
+    fn apply<S: Instructions>(self, a: S::u64s, b: S::u64s) -> S::u64s {
+        match self {
+            Bitwise::And => S::token().and_u64s(a, b),
+            Bitwise::Or => S::token().or_u64s(a, b),
+            Bitwise::Xor => S::token().xor_u64s(a, b),
+        }
+    }
+}
+
+const SIGN: u64 = 1 << 63;
 
 /// Added to a small whole number, this puts its units at bit 32, where a 32-bit shift can move them
 /// to and from the exponent field. pulp has no portable 64-bit shift.
@@ -95,6 +125,15 @@ instructions!(pulp::x86::V4, Avx512, {
     }
 
     #[inline(always)]
+    fn combine(a: Self::m64s, b: Self::m64s, operation: Bitwise) -> Self::m64s {
+        pulp::b8(match operation {
+            Bitwise::And => a.0 & b.0,
+            Bitwise::Or => a.0 | b.0,
+            Bitwise::Xor => a.0 ^ b.0,
+        })
+    }
+
+    #[inline(always)]
     fn scale(x: Pack<Self>, power: Pack<Self>) -> Pack<Self> {
         use bytemuck::cast;
         Pack(cast(Self::token().avx512f._mm512_scalef_pd(cast(x.0), cast(power.0))))
@@ -131,6 +170,11 @@ impl<S: Instructions> Pack<S> {
     }
 
     #[inline(always)]
+    fn with_bits(self, operation: Bitwise, bits: u64) -> Self {
+        Pack(bytemuck::cast(operation.apply::<S>(bytemuck::cast(self.0), S::token().splat_u64s(bits))))
+    }
+
+    #[inline(always)]
     fn power_of_two(self) -> Self {
         let simd = S::token();
         let biased = self + (UNITS_AT_BIT_32 + 1023.0);
@@ -139,27 +183,28 @@ impl<S: Instructions> Pack<S> {
 }
 
 macro_rules! operators {
-    ($($type:ident: $trait:ident $method:ident $instruction:ident ($($other:ident)?);)*) => {$(
+    ($($type:ident: $trait:ident $method:ident |$a:ident $(, $b:ident)?| $result:expr;)*) => {$(
         impl<S: Instructions> $trait for $type<S> {
             type Output = Self;
 
             #[inline(always)]
-            fn $method(self $(, $other: Self)?) -> Self {
-                $type(S::token().$instruction(self.0 $(, $other.0)?))
+            fn $method(self $(, $b: Self)?) -> Self {
+                let $a = self;
+                $result
             }
         }
     )*};
 }
 
 operators! {
-    Pack: Add add add_f64s (other);
-    Pack: Sub sub sub_f64s (other);
-    Pack: Mul mul mul_f64s (other);
-    Pack: Div div div_f64s (other);
-    Pack: Neg neg neg_f64s ();
-    Mask: BitAnd bitand and_m64s (other);
-    Mask: BitOr bitor or_m64s (other);
-    Mask: Not not not_m64s ();
+    Pack: Add add |a, b| Pack(S::token().add_f64s(a.0, b.0));
+    Pack: Sub sub |a, b| Pack(S::token().sub_f64s(a.0, b.0));
+    Pack: Mul mul |a, b| Pack(S::token().mul_f64s(a.0, b.0));
+    Pack: Div div |a, b| Pack(S::token().div_f64s(a.0, b.0));
+    Pack: Neg neg |a| a.with_bits(Bitwise::Xor, SIGN);
+    Mask: BitAnd bitand |a, b| Mask(S::combine(a.0, b.0, Bitwise::And));
+    Mask: BitOr bitor |a, b| Mask(S::combine(a.0, b.0, Bitwise::Or));
+    Mask: Not not |a| Mask(S::combine(a.0, Pack::<S>::splat(0.0).equals(Pack::splat(0.0)).0, Bitwise::Xor));
 }
 derive_operators!([S: Instructions] Pack<S>);
 one_plane!([S: Instructions] Pack<S>);
@@ -189,7 +234,11 @@ impl<S: Instructions> Real for Pack<S> {
 
     #[inline(always)]
     fn select(mask: Mask<S>, if_true: Self, if_false: Self) -> Self {
-        Pack(S::token().select_f64s(mask.0, if_true.0, if_false.0))
+        Pack(bytemuck::cast(S::token().select_u64s(
+            mask.0,
+            bytemuck::cast(if_true.0),
+            bytemuck::cast(if_false.0),
+        )))
     }
 
     #[inline(always)]
@@ -214,7 +263,7 @@ impl<S: Instructions> Real for Pack<S> {
 
     #[inline(always)]
     fn abs(self) -> Self {
-        Pack(S::token().abs_f64s(self.0))
+        self.with_bits(Bitwise::And, !SIGN)
     }
 
     #[inline(always)]

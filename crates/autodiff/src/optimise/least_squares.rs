@@ -83,11 +83,21 @@ impl Design {
                     design.columns.extend((0..matrix.columns).map(column));
                     design.unknowns.push(graph.arithmetic(Multiply, &[operands[0], scale]));
                 }
-                Op::Gather(groups) => {
+                Op::Gather(indices) => {
+                    // Only the elements that some row uses are groups.
+                    let (mut numbers, mut used) = (vec![u32::MAX; graph.size(operands[0])], Vec::new());
+                    indices.iter().for_each(|&index| numbers[index as usize] = 0);
+                    for (index, number) in numbers.iter_mut().enumerate().filter(|(_, number)| **number == 0)
+                    {
+                        *number = used.len() as u32;
+                        used.push(index as u32);
+                    }
+                    let groups = indices.iter().map(|&index| numbers[index as usize]).collect();
+                    let effects = graph.add(Op::Gather(used.into()), &operands);
                     groupings.push(Grouping {
                         factor,
                         groups,
-                        effects: graph.arithmetic(Multiply, &[operands[0], scale]),
+                        effects: graph.arithmetic(Multiply, &[effects, scale]),
                     });
                 }
                 _ => return None,

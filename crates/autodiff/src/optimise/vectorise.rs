@@ -230,6 +230,13 @@ impl Merger<'_> {
         let (old, operands) = (self.old, self.old.operands(id));
         let image = match old.op(id) {
             Op::Number(_) | Op::Element(_) => return,
+            // Its class was ordered by the vector alone, so its row and product may not be copied yet.
+            Op::Sum if as_dot(old, id).is_some() => {
+                let Some((row, vector)) = as_dot(old, id) else { return };
+                let factors = [self.new.copy(old, row, &[]), self.whole(vector)];
+                let products = self.new.arithmetic(Arithmetic::Multiply, &factors);
+                self.new.add(Op::Sum, &[products])
+            }
             Op::Concatenate if operands.len() == old.size(id) => {
                 let packed = self.pack(operands);
                 self.new.repeated(packed, operands.len())

@@ -1,0 +1,7 @@
+//! The graph against plain arithmetic, on every instruction set and number of lanes.
+
+mod faults;
+mod harness;
+mod operations;
+mod properties;
+mod scale;
