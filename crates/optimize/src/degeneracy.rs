@@ -8,7 +8,7 @@ use nalgebra::{DMatrix, DVector};
 
 use crate::Cause;
 use crate::certificate::{holds_along, wrong_gradient};
-use crate::differences::resolution;
+use crate::differences::{LONGEST_AXIS, resolution};
 use crate::information::Information;
 use crate::objective::{Halt, Objective, Point};
 
@@ -128,7 +128,9 @@ pub(crate) fn unfinished(
     otherwise: Cause,
 ) -> Result<Cause, Halt> {
     let travel = &point.position - start;
-    if travel.amax() > 0.0 && !follow(objective, point, &travel, 1e3)?.falls {
+    if travel.amax() > 0.0
+        && follow(objective, point, &travel, 1e3, &DMatrix::zeros(travel.len(), 0))?.fall.is_none()
+    {
         return Ok(Cause::NoFiniteOptimum {
             parameters: involved(objective, &travel.component_mul(&point.gradient)),
         });
@@ -137,27 +139,37 @@ pub(crate) fn unfinished(
 }
 
 struct Ray {
-    falls: bool,
+    /// The length at which the density fell, if it did.
+    fall: Option<f64>,
     highest: Point,
 }
 
 /// Follows a direction in doubling steps, until the density falls noticeably or `farthest` is passed.
+/// Newton steps along the `firm` axes make up for the error in the direction, which a long way magnifies.
 fn follow(
     objective: &mut Objective,
     point: &Point,
     direction: &DVector<f64>,
     farthest: f64,
+    firm: &DMatrix<f64>,
 ) -> Result<Ray, Halt> {
-    let mut highest = point.clone();
+    let (mut highest, mut last, mut gone) = (point.clone(), point.clone(), 0.0);
     for length in (-2..60).map(|doublings| 2f64.powi(doublings)).take_while(|&length| length <= farthest) {
-        let probe = objective.along(point, direction, length)?;
+        let mut probe = objective.at(&last.position + direction * (length - gone))?;
+        for _ in 0..if firm.is_empty() || !probe.is_finite() { 0 } else { 2 } {
+            let corrected = objective.along(&probe, &(firm * firm.tr_mul(&probe.gradient)), 1.0)?;
+            if corrected.value > probe.value {
+                probe = corrected;
+            }
+        }
+        (last, gone) = (probe.clone(), length);
         if probe.value < highest.value - NOTICEABLE {
-            return Ok(Ray { falls: true, highest });
+            return Ok(Ray { fall: Some(length), highest });
         } else if probe.value > highest.value {
             highest = probe;
         }
     }
-    Ok(Ray { falls: false, highest })
+    Ok(Ray { fall: None, highest })
 }
 
 /// How far a coordinate must move, to within a factor of four, for the density to change noticeably on
@@ -204,17 +216,25 @@ pub(crate) fn diagnose(
             None => inert[coordinate] = 1.0,
         }
     }
-    let weak = weak_directions(objective, point, information, &weights)?;
+    let (weak, firm) = weak_directions(objective, point, information, &weights)?;
     let project = |direction: DVector<f64>| &weak * weak.tr_mul(&direction.component_mul(&weights));
     let mut candidates = vec![project(&point.position - start), project(information.newton_step(point))];
     candidates.push((&point.position - start).component_mul(&weights));
     candidates.extend(weak.column_iter().take(10).map(DVector::from));
-    if let Some(finding) = runaway(objective, point, &weights, candidates)? {
+    if let Some(finding) = runaway(objective, point, &weights, candidates, &firm)? {
         return Ok(finding);
     }
     let shares = weak.map(|share| share * share).column_sum().map(f64::sqrt) + inert;
     let scales = unweighted(&DVector::repeat(dim, 1.0), &weights);
-    let cause = if shares.amax() > 0.0 {
+    // A slope that is left, or a wall close by, is a fault of smoothness whatever the curvature seems.
+    let mut rough = point.gradient.component_mul(&scales).map(|rise| f64::from(rise.abs() > 0.03));
+    for index in (0..dim).filter(|&index| shares[index] > INVOLVED && scales[index] > 0.0) {
+        let uphill = scales[index].copysign(point.gradient[index]);
+        rough[index] += f64::from(!objective.shifted(point, index, uphill)?.is_finite());
+    }
+    let cause = if rough.amax() > 0.0 {
+        Cause::Stalled { parameters: involved(objective, &rough) }
+    } else if shares.amax() > 0.0 {
         Cause::NotIdentified { parameters: involved(objective, &shares) }
     } else {
         Cause::Stalled { parameters: involved(objective, &point.gradient.component_mul(&scales)) }
@@ -222,15 +242,23 @@ pub(crate) fn diagnose(
     Ok(Finding::Failure(wrong_gradient(objective, point, &scales).unwrap_or(cause)))
 }
 
-/// An orthonormal basis, in weighted coordinates, of the long axes that are not the quadratics they seem.
+/// An orthonormal basis, in weighted coordinates, of the long axes that are not the quadratics they seem;
+/// and the other axes.
 fn weak_directions(
     objective: &mut Objective,
     point: &Point,
     information: &Information,
     weights: &DVector<f64>,
-) -> Result<DMatrix<f64>, Halt> {
-    let (mut scaled, mut weak) = (information.axes.clone(), Vec::new());
+) -> Result<(DMatrix<f64>, DMatrix<f64>), Halt> {
+    let (mut scaled, mut weak, mut firm) = (information.axes.clone(), Vec::new(), Vec::new());
     scaled.column_iter_mut().for_each(|mut axis| axis.component_mul_assign(weights));
+    let curved = scaled.ncols() - information.flat;
+    for (index, mut axis) in scaled.column_iter_mut().enumerate() {
+        // Long enough to stand out, and no longer, or the short axes would be lost in its rounding.
+        if axis.norm() > LONGEST_AXIS || (index >= curved && axis.norm() > 0.0) {
+            axis.set_magnitude(LONGEST_AXIS);
+        }
+    }
     let sweeps = 100 * weights.len();
     let usable = Some(scaled).filter(|scaled| scaled.norm().is_normal());
     if let Some(svd) = usable.and_then(|scaled| scaled.try_svd(true, false, f64::EPSILON, sweeps)) {
@@ -238,10 +266,14 @@ fn weak_directions(
             let axis = unweighted(&direction.into(), weights) * length;
             if length > 5.0 && !holds_along(objective, point, information, &axis)? {
                 weak.extend(direction.iter());
+            } else {
+                firm.extend(axis.iter());
             }
         }
     }
-    Ok(DMatrix::from_vec(weights.len(), weak.len() / weights.len().max(1), weak))
+    let matrix =
+        |columns: Vec<f64>| DMatrix::from_vec(weights.len(), columns.len() / weights.len().max(1), columns);
+    Ok((matrix(weak), matrix(firm)))
 }
 
 fn unweighted(direction: &DVector<f64>, weights: &DVector<f64>) -> DVector<f64> {
@@ -254,17 +286,25 @@ pub(crate) fn runaway(
     point: &Point,
     weights: &DVector<f64>,
     candidates: Vec<DVector<f64>>,
+    firm: &DMatrix<f64>,
 ) -> Result<Option<Finding>, Halt> {
     for candidate in candidates.into_iter().filter(|candidate| candidate.norm().is_normal()) {
         let direction = unweighted(&candidate.normalize(), weights);
-        let farthest = (4.0 * candidate.norm()).clamp(256.0, 1e9);
+        let farthest = (4.0 * candidate.norm()).clamp(256.0, 1e12);
         let [ahead, behind] = [
-            follow(objective, point, &direction, farthest)?,
-            follow(objective, point, &-direction, farthest)?,
+            follow(objective, point, &direction, farthest, firm)?,
+            follow(objective, point, &-&direction, farthest, firm)?,
         ];
-        let one_sided = ahead.falls != behind.falls;
+        // The error in a flat direction makes it fall too in the end, but on both sides at much the same length.
+        let one_sided = match (ahead.fall, behind.fall) {
+            (None, Some(length)) => follow(objective, point, &direction, 32.0 * length, firm)?.fall.is_none(),
+            (Some(length), None) => {
+                follow(objective, point, &-direction, 32.0 * length, firm)?.fall.is_none()
+            }
+            _ => false,
+        };
         // A gain on the way to infinity is just more of the same.
-        let gains = |ray: &Ray| ray.falls && ray.highest.value > point.value + 10.0 * point.slack();
+        let gains = |ray: &Ray| ray.fall.is_some() && ray.highest.value > point.value + 10.0 * point.slack();
         if let Some(ray) = [ahead, behind].into_iter().find(gains) {
             return Ok(Some(Finding::Higher(ray.highest)));
         } else if one_sided {

@@ -21,7 +21,7 @@ pub(crate) fn step_for(rounding: f64) -> f64 {
 }
 
 /// Returns a multiple of `axis` that is about a standard deviation long, and the information times it.
-/// `stiffness` is zero where it is not yet known.
+/// That is zero if it cannot be measured. `stiffness` is zero where it is not yet known.
 pub(crate) fn across(
     objective: &mut Objective,
     point: &Point,
@@ -29,8 +29,8 @@ pub(crate) fn across(
     stiffness: &DVector<f64>,
 ) -> Result<(DVector<f64>, DVector<f64>), Halt> {
     let coarseness = resolution(&point.position, stiffness).norm();
-    let mut measured = (axis.clone(), DVector::zeros(axis.len()));
-    let (mut has_shrunk, mut skews) = (false, 0);
+    let unmeasured = (axis.clone(), DVector::zeros(axis.len()));
+    let (mut measured, mut has_shrunk, mut skews) = (None, false, 0);
     for _ in 0..TRIALS {
         let length = axis.component_mul(stiffness).norm();
         let rounding = coarseness + f64::EPSILON * length;
@@ -49,17 +49,23 @@ pub(crate) fn across(
         let rise = (&above.position - &point.position).dot(&(&above.gradient - &point.gradient));
         let skew =
             (rise - (&below.position - &point.position).dot(&(&below.gradient - &point.gradient))).abs();
-        let noise = 1e3 * (step * rounding + f64::EPSILON * half.abs().dot(&point.gradient.abs()));
+        let noise = 30.0 * (step * rounding + f64::EPSILON * half.abs().dot(&point.gradient.abs()));
         let reach = half.abs().dot(&point.position.abs().map(|x| (f64::EPSILON * x).max(1e-300).recip()));
         let skewed = skew > 6e-3 * work + noise && skews < 4 && reach > 1e5;
-        if reach > 0.0 {
-            measured = (half / step, fall / step);
-        }
+        // If the sides are alike, the values can still show it, by differing from the gradients.
+        let bulge = ((2.0 * point.value - above.value - below.value).abs() - work).abs();
+        let bulges = !has_shrunk
+            && size >= 0.1
+            && bulge > 1e-3 * work + 30.0 * (rounding + 30.0 * f64::EPSILON * point.value.abs());
+        // A step that ends beyond a cliff says nothing of the curvature here.
+        measured = (reach > 0.0 && skew <= work + noise).then(|| (half / step, fall / step));
         let factor = if size > 10.0 && reach > 1e3 {
             size.recip().max(1e-3)
         } else if skewed {
             skews += 1;
             (2e-3 * work / skew).max(1e-2)
+        } else if bulges {
+            0.03
         } else if size < 0.1 && !has_shrunk && length < 0.5 * LONGEST_AXIS {
             let within_logs = objective.longest_step(axis.as_slice(), 0.01) / step;
             size.recip().min(1e3).min(LONGEST_AXIS / length).min(within_logs)
@@ -72,5 +78,5 @@ pub(crate) fn across(
         has_shrunk |= factor < 1.0;
         axis *= factor;
     }
-    Ok(measured)
+    Ok(measured.unwrap_or(unmeasured))
 }

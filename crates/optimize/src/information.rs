@@ -5,7 +5,7 @@
 //! of the first attempt, it is nearly diagonal and loses none. So a problem that is only ill-conditioned
 //! is resolved in a round or two, while the axis of a direction that is truly flat grows without end.
 
-use nalgebra::{DMatrix, DVector};
+use nalgebra::{DMatrix, DVector, DVectorView};
 
 use crate::differences::{self, LONGEST_AXIS};
 use crate::objective::{Halt, Objective, Point};
@@ -26,10 +26,11 @@ pub(crate) struct Information {
     pub stiffness: DVector<f64>,
     /// The axes along which the density curves upwards, the most sharply first.
     pub upward: Vec<usize>,
-    /// Whether the weakest axes are as accurate as the rest.
+    /// Whether the weakest axes that are not flat are as accurate as the rest.
     pub resolved: bool,
-    /// Whether some axis has no curvature that rounding could not explain.
-    pub flat: bool,
+    /// The number of axes, at the end, with no curvature that rounding could not explain. Their lengths
+    /// mean nothing.
+    pub flat: usize,
 }
 
 impl Information {
@@ -44,26 +45,23 @@ impl Information {
                 axes.set_row(coordinate, &transform.row(index));
                 stiffness[coordinate] = matrix[(index, index)].abs().sqrt();
             }
-            return Ok(Information {
-                axes,
-                stiffness,
-                upward,
-                resolved: inflation < TRUSTED_EXACT,
-                flat: false,
-            });
+            return Ok(Information { axes, stiffness, upward, resolved: inflation < TRUSTED_EXACT, flat: 0 });
         }
         let scale = |row: usize, column: usize| if row == free[column] { variances[row].sqrt() } else { 0.0 };
         let axes = DMatrix::from_fn(dim, free.len(), scale);
-        Information::along(objective, point, axes, &DVector::zeros(dim))
+        let mut information = Information::along(objective, point, axes, &DVector::zeros(dim))?;
+        // Its steps were chosen before the rounding was known.
+        information.resolved &= information.resolution(point) < 1e-11;
+        Ok(information)
     }
 
-    /// Measures again along the axes until they are resolved, or one proves flat.
+    /// Measures again along the axes until each is resolved or proves flat.
     pub fn refined(&self, objective: &mut Objective, point: &Point) -> Result<Self, Halt> {
         let mut current = self.clone();
         for _ in 0..REFINEMENTS {
             current = Information::along(objective, point, current.axes, &self.stiffness)?;
             current.stiffness.copy_from(&self.stiffness);
-            if current.resolved || current.flat {
+            if current.resolved {
                 break;
             }
         }
@@ -82,24 +80,37 @@ impl Information {
             axes.set_column(index, &axis);
             falls.set_column(index, &fall);
         }
-        let mut matrix = axes.transpose() * &falls;
-        matrix = (&matrix + matrix.transpose()) / 2.0;
+        let matrix = axes.transpose() * &falls;
+        let matrix = (&matrix + matrix.transpose()) / 2.0;
         // What is measured along a flat axis is noise, which must not leak into the others.
-        let length = |axes: &DMatrix<f64>, index| axes.column(index).component_mul(stiffness).norm();
-        let mut flat = false;
-        for index in 0..axes.ncols() {
+        let length = |axis: DVectorView<f64>| axis.component_mul(stiffness).norm();
+        let (flat, curved): (Vec<usize>, Vec<usize>) = (0..axes.ncols()).partition(|&index| {
             let curvature = matrix[(index, index)].abs();
-            if matrix.column(index).amax() == 0.0 || length(&axes, index) > LONGEST_AXIS * curvature.sqrt() {
-                matrix.row_mut(index).fill(0.0);
-                matrix.column_mut(index).fill(0.0);
-                (matrix[(index, index)], flat) = (1.0, true);
-            }
-        }
-        let Whitening { transform, upward, inflation } = Whitening::of(&matrix, 1e-8);
-        let axes = axes * &transform;
-        flat |= (0..axes.ncols()).any(|index| length(&axes, index) > LONGEST_AXIS);
-        let stiffness = (falls * transform).map(|fall| fall * fall).column_sum().map(f64::sqrt);
-        Ok(Information { axes, stiffness, upward, resolved: inflation < TRUSTED_DIFFERENCES && !flat, flat })
+            matrix.column(index).amax() == 0.0 || length(axes.column(index)) > LONGEST_AXIS * curvature.sqrt()
+        });
+        let Whitening { transform, upward, inflation } =
+            Whitening::of(&matrix.select_rows(&curved).select_columns(&curved), 1e-8);
+        let whitened = axes.select_columns(&curved) * &transform;
+        let resolved = inflation < TRUSTED_DIFFERENCES
+            && whitened.column_iter().all(|axis| length(axis) <= LONGEST_AXIS);
+        let flat = axes.select_columns(&flat);
+        axes = DMatrix::from_iterator(axes.nrows(), axes.ncols(), whitened.iter().chain(&flat).copied());
+        let stiffness =
+            (falls.select_columns(&curved) * transform).map(|fall| fall * fall).column_sum().map(f64::sqrt);
+        Ok(Information { axes, stiffness, upward, resolved, flat: flat.ncols() })
+    }
+
+    /// The same without its flat axes, along which a step would be all noise, and enormous. It is `None`
+    /// if the density truly slopes along one, or the rest cannot be relied on.
+    pub fn curved(&self, point: &Point) -> Option<Information> {
+        let count = self.axes.ncols() - self.flat;
+        let is_level =
+            self.axes.columns(count, self.flat).tr_mul(&point.gradient).iter().all(|slope| slope.abs() < 0.1);
+        (self.flat == 0 || (self.resolved && is_level)).then(|| Information {
+            axes: self.axes.columns(0, count).into(),
+            flat: 0,
+            ..self.clone()
+        })
     }
 
     /// The length of Newton's step, in standard deviations.
@@ -167,10 +178,22 @@ impl Whitening {
     }
 
     fn by_eigenvectors(matrix: DMatrix<f64>, floor: f64) -> Option<Whitening> {
-        let sweeps = 100 * matrix.nrows();
-        let finite = Some(matrix).filter(|matrix| matrix.norm().is_finite())?;
-        let eigen = finite.try_symmetric_eigen(f64::EPSILON, sweeps)?;
-        let (values, mut transform) = (eigen.eigenvalues, eigen.eigenvectors);
+        matrix.norm().is_finite().then_some(())?;
+        let size = matrix.nrows();
+        let (mut values, mut transform) = (DVector::zeros(size), DMatrix::zeros(size, size));
+        // Block by block. A coordinate that has lost its effect has so vast a scale that a mere rounding
+        // error in another's eigenvector would fling it away.
+        for block in coupled_blocks(&matrix) {
+            let part = matrix.select_rows(&block).select_columns(&block);
+            let eigen = part.try_symmetric_eigen(f64::EPSILON, 100 * block.len())?;
+            for (inner, &column) in block.iter().enumerate() {
+                values[column] = eigen.eigenvalues[inner];
+                block
+                    .iter()
+                    .zip(&eigen.eigenvectors.column(inner))
+                    .for_each(|(&row, &share)| transform[(row, column)] = share);
+            }
+        }
         let floor = floor * values.amax().max(1.0);
         for (mut column, value) in transform.column_iter_mut().zip(&values) {
             column /= value.abs().max(floor).sqrt();
@@ -179,4 +202,18 @@ impl Whitening {
         upward.sort_by(|&a, &b| values[a].total_cmp(&values[b]));
         Some(Whitening { transform, upward, inflation: values.amax().max(1.0) / values.amin() })
     }
+}
+
+/// The groups of indices that correlations above rounding connect.
+fn coupled_blocks(correlations: &DMatrix<f64>) -> Vec<Vec<usize>> {
+    let (mut left, mut blocks) = ((0..correlations.nrows()).collect::<Vec<_>>(), Vec::new());
+    while let Some(first) = left.pop() {
+        let (mut block, mut visited) = (vec![first], 0);
+        while let Some(&member) = block.get(visited) {
+            block.extend(left.extract_if(.., |other| correlations[(*other, member)].abs() > 1e-13));
+            visited += 1;
+        }
+        blocks.push(block);
+    }
+    blocks
 }

@@ -157,16 +157,27 @@ impl<'a, 'b> Lasso<'a, 'b> {
 
     /// With the zeros and signs fixed the problem is smooth, so the usual search can polish and check it.
     fn settle(&mut self, multiplier: f64) -> Result<Peak, Cause> {
-        let tilt = |(coordinate, &Penalty { centre, weight }): (usize, &Penalty)| {
-            let offset = self.point.position[coordinate] - centre;
-            (weight > 0.0 && offset != 0.0).then(|| Kink {
-                coordinate,
-                centre,
-                weight: (multiplier * weight).copysign(offset),
-            })
-        };
-        self.objective.tilt = self.penalties.iter().enumerate().filter_map(tilt).collect();
-        self.objective.held = (0..self.penalties.len()).filter(|&index| self.is_on_kink(index)).collect();
+        // A coordinate that is only just held at its kink counts as free. If it could trade places with
+        // another, as the copy of a column can, the optimum is not unique.
+        let (mut tilt, mut tied) = (Vec::new(), Vec::new());
+        for (coordinate, &Penalty { centre, weight }) in
+            self.penalties.iter().enumerate().filter(|(_, penalty)| penalty.weight > 0.0)
+        {
+            let (weight, slope) = (multiplier * weight, self.point.gradient[coordinate]);
+            if !self.is_on_kink(coordinate) {
+                tilt.push(Kink {
+                    coordinate,
+                    centre,
+                    weight: weight.copysign(self.point.position[coordinate] - centre),
+                });
+            } else if (slope.abs() - weight).abs() < 1e-7 * weight {
+                tilt.push(Kink { coordinate, centre, weight: slope });
+                tied.push(coordinate);
+            } else {
+                self.objective.held.push(coordinate);
+            }
+        }
+        self.objective.tilt = tilt;
         let start = self.objective.at(self.point.position.clone()).map_err(|halt| self.cause(halt));
         let run =
             start.and_then(|start| match start.is_finite() {
@@ -180,7 +191,7 @@ impl<'a, 'b> Lasso<'a, 'b> {
         let tilt = std::mem::take(&mut self.objective.tilt);
         let Run { mut point, limits, outcome, .. } = run?;
         for Kink { coordinate, centre, weight } in tilt {
-            if (point.position[coordinate] - centre) * weight < 0.0 {
+            if (point.position[coordinate] - centre) * weight < 0.0 || tied.contains(&coordinate) {
                 point.position[coordinate] = centre;
             }
         }

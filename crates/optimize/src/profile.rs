@@ -103,12 +103,21 @@ impl Profile<'_> {
         let mut position = DVector::from_column_slice(&self.fit.position);
         // Distances in units, each with the root of its deviance less the critical value.
         let (mut inside, mut outside) = ((0.0, -critical), None::<(f64, f64)>);
-        let mut distance = critical;
+        let (mut distance, mut failure) = (critical, None);
         for refit in 0..REFITS {
-            let (reached, root) = self.refit(&position, self.origin + side * distance * self.unit)?;
+            // A refit that fails may just be absurdly far out. It counts only if the end turns out to be there.
+            let (reached, root) = match self.refit(&position, self.origin + side * distance * self.unit) {
+                Err(cause @ (Cause::Stalled { .. } | Cause::Budget { .. })) => {
+                    failure = Some((distance, cause));
+                    (position.clone(), f64::INFINITY)
+                }
+                other => other?,
+            };
             let excess = root - critical;
             let closed = outside.is_some_and(|outside| outside.0 - inside.0 <= 1e-9 * outside.0);
-            if excess.abs() < 1e-6 || closed {
+            if let Some((_, cause)) = failure.take_if(|(failed, _)| *failed - inside.0 <= 1e-3 * *failed) {
+                return Err(cause);
+            } else if excess.abs() < 1e-6 || closed {
                 return self.element_at(reached.as_slice());
             } else if excess < 0.0 {
                 (inside, position) = ((distance, excess), reached);

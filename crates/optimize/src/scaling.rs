@@ -12,8 +12,10 @@ use crate::objective::{Halt, Objective, Point};
 
 const ROUNDS: usize = 12;
 
-pub(crate) fn random_signs(count: usize, stream: &mut impl Rng) -> DVector<f64> {
-    DVector::from_fn(count, |_, _| if stream.random() { 1.0 } else { -1.0 })
+/// Elements of about unit size and either sign. With plain signs, it would often be exactly orthogonal to
+/// a direction that matters, such as the difference of two equal columns.
+pub(crate) fn random_direction(count: usize, stream: &mut impl Rng) -> DVector<f64> {
+    DVector::from_fn(count, |_, _| stream.random_range(0.75..1.25) * if stream.random() { 1.0 } else { -1.0 })
 }
 
 /// Improves `variances`, a guess at the inverse of the Hessian's diagonal at `point`.
@@ -32,7 +34,7 @@ pub(crate) fn equilibrate(
     let mut measured = variances.clone();
     for round in 0..ROUNDS {
         objective.logarithmic.iter().for_each(|&index| steps[index] = steps[index].min(0.01));
-        probe.position = &point.position + random_signs(steps.len(), &mut stream).component_mul(&steps);
+        probe.position = &point.position + random_direction(steps.len(), &mut stream).component_mul(&steps);
         objective.evaluate(&mut probe)?;
         if !probe.is_finite() {
             steps *= 1e-4;

@@ -15,7 +15,7 @@ use crate::differences::step_for;
 use crate::information::{Information, MOST_COORDINATES};
 use crate::lbfgs::{Lbfgs, Step};
 use crate::objective::{Halt, Objective, Point};
-use crate::scaling::random_signs;
+use crate::scaling::random_direction;
 
 /// The length of Newton's step, in standard deviations, at which a search has converged.
 pub(crate) const TOLERANCE: f64 = 1e-6;
@@ -23,6 +23,8 @@ pub(crate) const TOLERANCE: f64 = 1e-6;
 const LOOSE_TOLERANCE: f64 = 3e-3;
 /// The most Hessians, or checks without one.
 const ROUNDS: usize = 400;
+/// After this many rounds, it may be an unresolved Hessian that holds the search back.
+const COARSE_ROUNDS: usize = 12;
 /// The cost in gradients up to which the first step is Newton's.
 const CHEAP_HESSIAN: f64 = 4.0;
 
@@ -190,14 +192,14 @@ impl<'a, 'b> Search<'a, 'b> {
         if near && self.rounds <= ROUNDS && self.review(&mut point, |index| coarse.stiffness[index] < 0.03)? {
             return self.resume(point);
         }
-        self.precise |= near;
-        let refined = if self.precise && !coarse.resolved {
+        self.precise |= near || self.rounds > COARSE_ROUNDS;
+        let refined = if self.precise && !(coarse.resolved && coarse.flat == 0) {
             Some(coarse.refined(self.objective, &point)?)
         } else {
             None
         };
-        // A step along a flat axis would be all noise, and enormous.
-        let guide = refined.as_ref().filter(|refined| !refined.flat).unwrap_or(&coarse);
+        let curved = refined.as_ref().and_then(|refined| refined.curved(&point));
+        let guide = curved.as_ref().unwrap_or(&coarse);
         let (distance, resolution) = (guide.distance(&point), guide.resolution(&point));
         self.lbfgs.line.noise = 10.0 * resolution;
 
@@ -284,11 +286,13 @@ impl<'a, 'b> Search<'a, 'b> {
 
     /// Without a Hessian, the test of a maximum is that the search comes back to it after a push.
     fn round_without_hessian(&mut self) -> Result<Outcome, Halt> {
-        const PUSH: f64 = 0.1;
-        const HOME: f64 = 1e-3 * PUSH;
+        // A push misses a flat direction with about the probability `HOME / PUSH`.
+        const PUSH: f64 = 0.3;
+        const HOME: f64 = 1e-4 * PUSH;
         let mut point = self.lbfgs.point.clone();
         let scales = self.lbfgs.variances.map(f64::sqrt);
-        let mut push = random_signs(scales.len(), &mut Seed(0).stream(&[2])).component_mul(&scales) * PUSH;
+        let mut push =
+            random_direction(scales.len(), &mut Seed(0).stream(&[2])).component_mul(&scales) * PUSH;
         self.objective.held.iter().for_each(|&index| push[index] = 0.0);
         self.objective.logarithmic.iter().for_each(|&index| push[index] = push[index].clamp(-1.0, 1.0));
         let pushed = self.objective.at(&point.position + &push)?;
@@ -327,8 +331,13 @@ impl<'a, 'b> Search<'a, 'b> {
         let least = 0.02 * miss.amax();
         let travel = (&point.position - &self.start)
             .zip_map(&miss, |travel, miss| travel * f64::from(miss.abs() > least));
-        let finding =
-            degeneracy::runaway(self.objective, &point, &DVector::repeat(travel.len(), 1.0), vec![travel])?;
+        let finding = degeneracy::runaway(
+            self.objective,
+            &point,
+            &DVector::repeat(miss.len(), 1.0),
+            vec![travel],
+            &DMatrix::zeros(miss.len(), 0),
+        )?;
         let unidentified = Cause::NotIdentified { parameters: involved(self.objective, &miss) };
         self.act_on(finding.unwrap_or(Finding::Failure(unidentified)))
     }
