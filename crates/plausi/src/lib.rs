@@ -28,4 +28,7 @@ pub mod prelude {
     };
     #[cfg(feature = "model")]
     pub use plausi_model::{Builder, Expr, Flat, HiddenMarkov, IntoPrior, Model, ModelError, gp, select};
+    // `Laplace` is the distribution here.
+    #[cfg(feature = "optimize")]
+    pub use plausi_optimize::{Laplace as LaplaceApproximation, LassoPath, Map, Mle, laplace, map, mle};
 }

@@ -1,5 +1,7 @@
 //! Measures Plausi beside its peers, on one thread.
 
+mod optimize;
+
 use std::fs;
 
 use anyhow::{Context, Result, ensure};
@@ -8,7 +10,7 @@ use plausi_benches::comparison::{Comparison, Options};
 /// Each group is a module, whose `run` calls [`Comparison::case`] for each of its cases.
 type Group = (&'static str, fn(&mut Comparison));
 
-const GROUPS: &[Group] = &[];
+const GROUPS: &[Group] = &[("optimize", optimize::run)];
 
 fn main() -> Result<()> {
     let options: Options = argh::from_env();

@@ -1,11 +1,14 @@
 //! Holds the engines to answers known from mathematics or from long runs of other software.
 
+mod optimize;
+mod tables;
+
 use std::path::PathBuf;
 
 use plausi_benches::validation::Validation;
 
 /// Each topic is a module, whose `run` calls [`Validation::case`] for each of its cases.
-const TOPICS: &[fn(&mut Validation)] = &[];
+const TOPICS: &[fn(&mut Validation)] = &[optimize::run, tables::run];
 
 /// Hold the engines to known answers.
 #[derive(argh::FromArgs)]
