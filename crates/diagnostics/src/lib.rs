@@ -1,1 +1,36 @@
-//! R-hat, effective sample size, posterior summaries and Pareto-smoothed importance sampling.
+//! Whether draws can be trusted, and what they say: R-hat, effective sample sizes, Monte Carlo
+//! errors, a table of summaries, and Pareto-smoothed importance sampling.
+//!
+//! [`Summary`] and [`Convergence`] take the [`Draws`](plausi_core::Draws) of any engine. The functions
+//! take one quantity as a plain slice, chain after chain. A figure that does not exist is an
+//! [`Undefined`] with the reason, never NaN.
+//!
+//! ```
+//! use plausi_diagnostics::{Undefined, r_hat};
+//!
+//! let stuck_apart = [1.0, 1.0, 1.0, 1.0, 2.0, 2.0, 2.0, 2.0];
+//! assert_eq!(r_hat(&stuck_apart, 2), Ok(f64::INFINITY));
+//! assert_eq!(r_hat(&[1.0; 8], 2), Err(Undefined::Constant));
+//! ```
+
+mod autocovariance;
+mod column;
+mod convergence;
+mod energy;
+mod estimate;
+mod halves;
+mod interval;
+mod order;
+mod precision;
+mod psis;
+mod ranks;
+mod summary;
+mod table;
+
+pub use convergence::{Convergence, ess_bulk, ess_tail, r_hat, split_r_hat};
+pub use energy::e_bfmi;
+pub use estimate::{Estimate, Undefined};
+pub use interval::{Interval, quantile};
+pub use precision::{ess_mean, ess_quantile, ess_sd, mcse_mean, mcse_sd};
+pub use psis::{Psis, Tail};
+pub use summary::{Row, Summary};
