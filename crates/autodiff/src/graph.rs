@@ -7,11 +7,12 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use plausi_math::Kernel;
-use rustc_hash::FxHashMap;
+
 use smallvec::SmallVec;
 
 use crate::arithmetic::Arithmetic;
 use crate::data::Data;
+use crate::interner::Interner;
 use crate::interpret;
 use crate::routine::Routine;
 
@@ -22,7 +23,15 @@ pub struct Graph {
     operands: Vec<Id>,
     pub(crate) inputs: usize,
     /// Present while equal nodes are being merged.
-    known: Option<FxHashMap<(Op, Operands), Id>>,
+    known: Option<Known>,
+}
+
+#[derive(Clone, Default)]
+struct Known {
+    /// Numbers and elements, by value or index and by source. They cost nothing to run, so it is no loss
+    /// that only recent ones are remembered.
+    leaves: Interner<(u64, Id)>,
+    operations: Interner<(Op, Operands)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -114,7 +123,7 @@ impl Graph {
     /// Turns the merging of equal nodes, and the dropping of `x + 0` and the like, on or off. Both wait
     /// until loops have been vectorised, as they would make the iterations differ in form.
     pub(crate) fn set_simplifying(&mut self, on: bool) {
-        self.known = on.then(FxHashMap::default);
+        self.known = on.then(Known::default);
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -262,16 +271,31 @@ impl Graph {
 
     fn push(&mut self, op: Op, operands: &[Id], size: usize) -> Id {
         let id = Id(self.nodes.len() as u32);
-        if let Some(known) = &mut self.known {
-            let first = *known.entry((op.clone(), operands.into())).or_insert(id);
-            if first != id {
-                return first;
-            }
-        }
         let (first, count) = (self.operands.len() as u32, operands.len() as u32);
+        let leaf = match op {
+            Op::Number(value) => Some((value.to_bits(), Id::NONE)),
+            Op::Element(index) => Some((index as u64, operands[0])),
+            _ => None,
+        };
         self.nodes.push(Node { op, first, count, size: size as u32 });
-        self.operands.extend_from_slice(operands);
-        id
+        self.operands.extend(operands.iter().copied());
+
+        let Graph { nodes, operands: all, known: Some(known), .. } = self else { return id };
+        let same = match leaf {
+            Some(key) => {
+                known.leaves.trim();
+                known.leaves.first(id, None, |_| key)
+            }
+            None => known.operations.first(id, operands.iter().max().map(|newest| newest.index()), |id| {
+                let node = &nodes[id.index()];
+                (node.op.clone(), all[node.first as usize..][..node.count as usize].into())
+            }),
+        };
+        if same != id {
+            nodes.pop();
+            all.truncate(first as usize);
+        }
+        same
     }
 
     /// Indexing that cancels against what it indexes, and the forms that a scalar result needs.

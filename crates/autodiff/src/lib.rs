@@ -27,6 +27,7 @@ mod formulas;
 mod function;
 mod graph;
 mod hessian;
+mod interner;
 mod interpret;
 mod machine;
 mod markov;

@@ -121,7 +121,7 @@ impl<R: Real> Constraint<R> {
                     let logit = x - ((free.len() - index) as f64).ln();
                     let log_piece = log_stick + logit.log_sigmoid();
                     values[index] = log_piece.exp();
-                    log_stick = log_stick - logit.softplus();
+                    log_stick -= logit.softplus();
                     log_jacobian += log_piece;
                 }
                 values[free.len()] = log_stick.exp();

@@ -42,7 +42,7 @@ impl Expr {
                     (None, Shape::Scalar) => "a number".to_owned(),
                     (None, _) => format!("element {} of {shape}", shape.element_name("", index)),
                 };
-                return Err(GraphError::NotANumber { element, at });
+                recording.error.get_or_insert(GraphError::NotANumber { element, at });
             }
             let id = match (panels, values) {
                 (_, &[value]) => recording.graph.number(value),

@@ -41,7 +41,8 @@ impl Expr {
     /// What a failed operation gives. No recording has serial zero.
     const FAILED: Expr = Expr { serial: 0, id: Id::NONE, shape: Shape::Scalar, thread_bound: PhantomData };
 
-    /// Adds to the current recording, once `operands` are known to belong to it.
+    /// Adds to the current recording, once `operands` are known to belong to it. Recording goes on after a
+    /// fault, so that the caller's own code still sees the shapes that it expects.
     #[track_caller]
     pub(crate) fn make(
         operands: impl AsRef<[Expr]>,
@@ -49,16 +50,13 @@ impl Expr {
     ) -> Expr {
         let at = Location::caller();
         let made = record::current(|recording| {
-            if recording.error.is_some() {
-                return None;
-            }
             let foreign = operands.as_ref().iter().any(|operand| operand.serial != recording.serial);
             match if foreign { Err(GraphError::Foreign { at }) } else { build(recording, at) } {
                 Ok((id, shape)) => {
                     Some(Expr { serial: recording.serial, id, shape, thread_bound: PhantomData })
                 }
                 Err(error) => {
-                    recording.error = Some(error);
+                    recording.error.get_or_insert(error);
                     None
                 }
             }

@@ -48,6 +48,27 @@ pub(super) fn scalars_back<R: Packed>(steps: &[Step], values: &[R], adjoints: &m
     }
 }
 
+/// The states lie right after the `earlier` registers.
+#[inline(always)]
+pub(super) fn recurrence_back<R: Packed>(
+    [first, factor]: [usize; 2],
+    addends: &[u32],
+    values: &[R],
+    adjoint: &[R],
+    earlier: &mut [R],
+) {
+    let (zero, slope, states) = (R::splat(0.0), values[factor], &values[earlier.len()..][..adjoint.len()]);
+    let (mut carried, mut to_factor) = (zero, zero);
+    for step in (0..adjoint.len()).rev() {
+        let total = adjoint[step] + carried;
+        earlier[addends[step] as usize] += total;
+        to_factor += total.chain(if step == 0 { values[first] } else { states[step - 1] });
+        carried = total.chain(slope);
+    }
+    earlier[first] += carried;
+    earlier[factor] += to_factor;
+}
+
 /// Three operands, of which any may be a single register that is repeated.
 struct Sources<'a, R> {
     slices: [&'a [R]; 3],

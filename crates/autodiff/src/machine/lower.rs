@@ -78,6 +78,8 @@ pub(super) fn lower(body: &Body, layout: Layout) -> Program {
     groups.values_mut().for_each(|members| members.reverse());
 
     lowering.place_inputs(&live);
+    // With numbers out of the way, the states of a recurrence are consecutive.
+    live.iter().filter(|&&id| graph.as_number(id).is_some()).for_each(|&id| _ = lowering.slot(id));
     lowering.nodes(&outer);
     groups.values().for_each(|members| lowering.place_outside(members));
     lowering.program.output = body.output.map(|id| lowering.slot(id));
@@ -344,11 +346,50 @@ impl Lowering<'_> {
         let (active, operands) =
             (operands.map(|operand| operand.active), operands.map(|operand| operand.slot.start as u32));
         let step = Step { operation, active, operands, result: result.start as u32 };
+        if operation == Arithmetic::MultiplyAdd && self.extend_recurrence(&step) {
+            return result;
+        }
         match self.program.instructions.last_mut() {
             Some(Instruction { action: Action::Scalars(steps), .. }) => steps.push(step),
             _ => _ = self.emit(Action::Scalars(vec![step]), result, 1),
         }
         result
+    }
+
+    /// Adds a step to a recurrence that ends just before it, or makes one of it and the step before.
+    fn extend_recurrence(&mut self, step: &Step) -> bool {
+        let ([a, b, addend], before) = (step.operands, step.result.wrapping_sub(1));
+        let Some(last) = self.program.instructions.last_mut().filter(|_| a == before || b == before) else {
+            return false;
+        };
+        let own_factor = if a == before { b } else { a };
+        match &mut last.action {
+            Action::Recurrence { factor, addends, .. }
+                if *factor == own_factor as usize
+                    && last.result.range().end == step.result as usize
+                    && (addend as usize) < last.result.start =>
+            {
+                addends.push(addend);
+                last.result.registers += 1;
+                true
+            }
+            Action::Scalars(steps) => {
+                let continues = |previous: &mut Step| {
+                    let shares_factor = previous.operands[..2].contains(&own_factor) && addend < before;
+                    previous.operation == Arithmetic::MultiplyAdd
+                        && previous.result == before
+                        && shares_factor
+                };
+                let Some(Step { operands: [a, b, earlier_addend], .. }) = steps.pop_if(continues) else {
+                    return false;
+                };
+                let (first, factor) = (if a == own_factor { b } else { a } as usize, own_factor as usize);
+                let action = Action::Recurrence { first, factor, addends: vec![earlier_addend, addend] };
+                self.emit(action, Slot { start: before as usize, registers: 2 }, 1);
+                true
+            }
+            _ => false,
+        }
     }
 
     fn element(&mut self, source: Id, index: usize) -> Slot {

@@ -95,6 +95,13 @@ pub(super) struct Instruction {
 
 pub(super) enum Action {
     Scalars(Vec<Step>),
+    /// `state = factor * state + addend` for each addend in turn, into consecutive registers. It is the
+    /// core of filters and volatility models, and is spared a trip through memory at each step.
+    Recurrence {
+        first: usize,
+        factor: usize,
+        addends: Vec<u32>,
+    },
     Elementwise(Arithmetic, [Operand; 3]),
     /// Each argument comes with the slot where its partial derivatives wait for the reverse sweep.
     Kernel(&'static dyn Kernel, SmallVec<[(Operand, Slot); 4]>),

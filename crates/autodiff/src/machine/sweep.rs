@@ -212,6 +212,13 @@ fn forward<R: Packed>(
                 let target = &mut rest[..result.registers];
                 match &instruction.action {
                     Action::Scalars(steps) => elementwise::scalars(steps, &mut sheet.values),
+                    Action::Recurrence { first, factor, addends } => {
+                        let (mut state, factor) = (known[*first], known[*factor]);
+                        for (result, &addend) in target.iter_mut().zip(addends) {
+                            state = state.mul_add(factor, known[addend as usize]);
+                            *result = state;
+                        }
+                    }
                     Action::Elementwise(operation, operands) => {
                         elementwise::vectors(
                             *operation,
@@ -275,6 +282,9 @@ fn reverse<R: Packed>(instructions: &[Instruction], sheet: &mut Sheet<R>, window
                 match &instruction.action {
                     Action::Term(..) | Action::Total(..) | Action::Load(_) => {}
                     Action::Scalars(steps) => elementwise::scalars_back(steps, values, adjoints),
+                    Action::Recurrence { first, factor, addends } => {
+                        elementwise::recurrence_back([*first, *factor], addends, values, adjoint, earlier);
+                    }
                     Action::Elementwise(operation, operands) => {
                         let adjoint = &adjoint[..window.registers::<R>()];
                         elementwise::vectors_back(*operation, operands, values, result, adjoint, earlier);

@@ -6,15 +6,15 @@
 //! feeds a recurrence. Only the recurrence itself stays scalar.
 
 use std::cmp::Reverse;
-use std::hash::Hash;
 
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use crate::arithmetic::Arithmetic;
 use crate::data::{Data, Panels};
 use crate::function::{Body, Term};
 use crate::graph::{Graph, Id, Op, Operands};
+use crate::interner::Interner;
 
 /// Below this, gathering the operands costs more than the vector operation saves.
 const FEWEST_MEMBERS: u32 = 8;
@@ -76,13 +76,12 @@ impl Classes {
         Classes { of: vec![DEAD; graph.len()], counts: Vec::new(), order: Vec::new() }
     }
 
-    /// Puts a node in the class of `key`, or with none, in a class of its own.
-    fn assign<K: Hash + Eq>(&mut self, id: Id, known: &mut FxHashMap<K, u32>, key: Option<K>) -> u32 {
-        let fresh = self.counts.len() as u32;
-        let class = key.map_or(fresh, |key| *known.entry(key).or_insert(fresh));
-        if class == fresh {
+    /// Puts a node in the class of `first`, which is a new one if that is the node itself.
+    fn assign(&mut self, id: Id, first: Id) -> u32 {
+        let class = if first == id { self.counts.len() as u32 } else { self.of[first.index()] };
+        if first == id {
             self.counts.push(0);
-            self.order.push(fresh);
+            self.order.push(class);
         }
         self.counts[class as usize] += 1;
         self.of[id.index()] = class;
@@ -100,23 +99,26 @@ impl Classes {
     /// The same operation on operands of the same classes. All numbers are alike, as are all elements of
     /// one vector.
     fn upward(graph: &Graph, uses: &[u32]) -> Classes {
-        let (mut classes, mut known) = (Classes::new(graph), FxHashMap::default());
-        // A node that is alone in its class and has one use leaves its user alone too. Knowing that
-        // keeps a long recurrence out of the table.
-        let mut alone = vec![false; graph.len()];
+        let (mut classes, mut known, mut number) = (Classes::new(graph), Interner::default(), None);
         for id in graph.ids().filter(|id| uses[id.index()] > 0) {
-            let operands = graph.operands(id);
-            let forms =
-                |ids: &[Id]| ids.iter().map(|id| classes.of[id.index()]).collect::<SmallVec<[u32; 4]>>();
-            let key = match (graph.op(id), as_dot(graph, id)) {
-                (_, Some((_, vector))) => Some((Op::Sum, forms(&[vector]))),
-                (Op::Number(_), _) => Some((Op::Number(0.0), forms(&[]))),
-                (Op::Element(_), _) => Some((Op::Element(0), forms(operands))),
-                _ if operands.iter().any(|id| alone[id.index()] && uses[id.index()] == 1) => None,
-                (op, _) => is_mergeable(graph, id).then(|| (op.clone(), forms(operands))),
+            let forms = |id: Id| -> SmallVec<[u32; 4]> {
+                match as_dot(graph, id) {
+                    Some((_, vector)) => smallvec![classes.of[vector.index()]],
+                    None => graph.operands(id).iter().map(|id| classes.of[id.index()]).collect(),
+                }
             };
-            alone[id.index()] = key.is_none();
-            classes.assign(id, &mut known, key);
+            let key = |id: Id| match graph.op(id) {
+                Op::Element(_) => (&Op::Element(0), forms(id)),
+                op => (op, forms(id)),
+            };
+            let first = match graph.op(id) {
+                Op::Number(_) => *number.get_or_insert(id),
+                op if is_mergeable(graph, id) || matches!(op, Op::Element(_)) => {
+                    known.first(id, forms(id).into_iter().max().map(|newest| newest as usize), key)
+                }
+                _ => id,
+            };
+            classes.assign(id, first);
         }
         classes
     }
@@ -124,18 +126,20 @@ impl Classes {
     /// The same operation, at the same distance from the result, in the same place under a user of the
     /// same class.
     fn downward(graph: &Graph, uses: &[u32], upward: &Classes) -> Classes {
-        let (mut classes, mut known) = (Classes::new(graph), FxHashMap::default());
+        let (mut classes, mut known) = (Classes::new(graph), Interner::default());
         // For each node: its distance, its farthest user's class, and its place among that user's operands.
         let mut contexts = vec![(0u32, DEAD, 0u32); graph.len()];
         let mut distances = Vec::new();
         for id in graph.ids().rev().filter(|id| uses[id.index()] > 0) {
             let context = contexts[id.index()];
-            let key = is_mergeable(graph, id).then(|| {
+            let key = |id: Id| {
                 // Two loops over one distribution stay apart if their arguments differ in form.
                 let keeps_form = upward.is_large(id) || !graph.op(id).is_elementwise();
-                (graph.op(id).clone(), context, if keeps_form { upward.of[id.index()] } else { DEAD })
-            });
-            let class = classes.assign(id, &mut known, key);
+                (graph.op(id), contexts[id.index()], if keeps_form { upward.of[id.index()] } else { DEAD })
+            };
+            let anchor = (context.1 != DEAD).then(|| 2 * context.1 as usize + context.2 as usize % 2);
+            let class =
+                classes.assign(id, if is_mergeable(graph, id) { known.first(id, anchor, key) } else { id });
             distances.resize(classes.counts.len(), context.0);
             for (place, operand) in graph.operands(id).iter().enumerate() {
                 let place = if *graph.op(id) == Op::Concatenate { 0 } else { place as u32 };

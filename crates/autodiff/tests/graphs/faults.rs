@@ -38,6 +38,12 @@ fn each_fault_names_its_cause() {
 }
 
 #[test]
+fn code_after_a_fault_still_sees_its_shapes() {
+    let message = fault(|| Expr::data("x", [f64::NAN, 1.0]).elements()[1] + Expr::input(3).elements()[2]);
+    assert!(message.contains("`x[0]` is NaN"), "{message}");
+}
+
+#[test]
 fn expressions_belong_to_one_recording() {
     let (_, escaped) = Graph::record(|| Expr::input(2)).unwrap();
     assert!(fault(|| escaped + Expr::input(2)).contains("another model"));

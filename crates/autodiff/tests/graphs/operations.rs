@@ -2,6 +2,7 @@
 
 use nalgebra::{DMatrix, DVector};
 use plausi_autodiff::{CustomOperation, Expr, select};
+use plausi_math::Real;
 
 use crate::harness::{check, wave};
 
@@ -82,6 +83,30 @@ fn rearranging_and_broadcasting() {
             let weights = matrix(x, 4, 3).map(f64::exp);
             DMatrix::from_fn(4, 3, |row, column| weights[(row, column)] / weights.row(row).sum())
         },
+    );
+}
+
+#[test]
+fn linear_recurrences() {
+    fn states<R: Real>(x: &[R]) -> Vec<R> {
+        let mut states = vec![x[0]];
+        for step in 1..40 {
+            // The factor changes, changes sides, and is the state itself; the addend may be an earlier state.
+            let (last, earlier) = (states[step - 1], states[step.saturating_sub(2)]);
+            states.push(match step / 5 {
+                0 | 1 => x[1] * last + x[step % 4],
+                2 => last * x[1] + 0.25,
+                3 => last * x[2] + earlier,
+                4 if step % 5 == 0 => (last * last + x[3]).tanh(),
+                _ => x[3] + last * x[3],
+            });
+        }
+        states
+    }
+    check(
+        4,
+        |x| Expr::concatenate(states(&x.elements())).tanh(),
+        |x| states(x).into_iter().map(f64::tanh).collect(),
     );
 }
 
