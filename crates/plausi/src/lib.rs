@@ -26,6 +26,8 @@ pub mod prelude {
         ZeroInflated,
         nalgebra::{DMatrix, DVector},
     };
+    #[cfg(feature = "mcmc")]
+    pub use plausi_mcmc::{Hmc, Nuts, Posterior};
     #[cfg(feature = "model")]
     pub use plausi_model::{Builder, Expr, Flat, HiddenMarkov, IntoPrior, Model, ModelError, gp, select};
     // `Laplace` is the distribution here.

@@ -1,5 +1,8 @@
 //! Holds the engines to answers known from mathematics or from long runs of other software.
 
+mod conjugate;
+mod hard;
+mod known;
 mod optimize;
 mod tables;
 
@@ -8,7 +11,7 @@ use std::path::PathBuf;
 use plausi_benches::validation::Validation;
 
 /// Each topic is a module, whose `run` calls [`Validation::case`] for each of its cases.
-const TOPICS: &[fn(&mut Validation)] = &[optimize::run, tables::run];
+const TOPICS: &[fn(&mut Validation)] = &[optimize::run, tables::run, conjugate::run, hard::run];
 
 /// Hold the engines to known answers.
 #[derive(argh::FromArgs)]

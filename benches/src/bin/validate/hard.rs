@@ -1,0 +1,140 @@
+//! The default sampler on targets that are hard for NUTS, and whose answers are known.
+
+use anyhow::{Result, bail};
+use plausi::mcmc::{Error, Failure, LogDensity, Nuts, from_fn};
+use plausi::prelude::{Model, Normal};
+use plausi_benches::validation::Validation;
+
+use crate::known::{Expectation, hold};
+
+pub fn run(validation: &mut Validation) {
+    let nuts = Nuts::new().seed(validation.seed);
+
+    validation.case("hard/student-t3", |validation| {
+        let density = from_fn(5, |position, gradient| {
+            gradient.iter_mut().zip(position).for_each(|(partial, x)| *partial = -4.0 * x / (3.0 + x * x));
+            position.iter().map(|x| -2.0 * (x * x / 3.0).ln_1p()).sum()
+        });
+        let distribution = |x: f64| {
+            0.5 + ((x / 3f64.sqrt()).atan() + 3f64.sqrt() * x / (3.0 + x * x)) / std::f64::consts::PI
+        };
+        let known =
+            |_| [-10.0, -4.0, 0.0, 4.0, 10.0].map(|x| Expectation::quantile(distribution(x), x)).into();
+        hold(validation, nuts.clone().draws(50_000).sample(&density)?.draws(), known)
+    });
+
+    // Haario, Saksman and Tamminen (1999): x ~ Normal(0, 10) and y ~ Normal(0.03 (x^2 - 100), 1).
+    validation.case("hard/banana", |validation| {
+        let density = from_fn(2, |position, gradient| {
+            let (x, residual) = (position[0], position[1] - 0.03 * (position[0].powi(2) - 100.0));
+            gradient.copy_from_slice(&[0.06 * x * residual - x / 100.0, -residual]);
+            -0.5 * (x * x / 100.0 + residual * residual)
+        });
+        let known = |column| match column {
+            0 => Expectation::normal(0.0, 10.0),
+            _ => vec![Expectation::mean(0.0), Expectation::variance(0.0, 1.0 + 2.0 * 3.0 * 3.0)],
+        };
+        hold(validation, nuts.clone().draws(25_000).sample(&density)?.draws(), known)
+    });
+
+    validation.case("hard/scales-1e-6-to-1e6", |validation| {
+        let sd = |index: usize| 10f64.powf(index as f64 / 2.0 - 6.0);
+        let posterior = nuts.clone().draws(5_000).sample(&independent_normals(25, sd))?;
+        hold(validation, posterior.draws(), |column| Expectation::normal(1.0, sd(column)))
+    });
+
+    validation.case("hard/10000-dimensions", |validation| {
+        let sd = |index: usize| 1.0 + (index % 10) as f64;
+        let posterior = nuts.sample(&independent_normals(10_000, sd))?;
+        let known = |column| vec![Expectation::mean(1.0), Expectation::variance(1.0, sd(column).powi(2))];
+        hold(validation, posterior.draws(), known)
+    });
+
+    // Each chain stays in its own mode, so the shares of the modes cannot be known.
+    validation.case("hard/two-modes", |validation| {
+        let density = from_fn(1, |position, gradient| {
+            let offset = position[0] - 20f64.copysign(position[0]);
+            gradient[0] = -offset;
+            -0.5 * offset * offset
+        });
+        match nuts.clone().starts([[-20.0], [20.0], [20.0], [20.0]]).sample(&density) {
+            Err(Error::Failed { failure: Failure::Disagreement { .. }, .. }) => refused(validation),
+            outcome => hold(validation, outcome?.draws(), |_| vec![Expectation::quantile(0.5, 0.0)]),
+        }
+    });
+
+    validation.case("hard/funnel", |validation| {
+        let model = Model::build(|m| {
+            let v = m.param("v", Normal::new(0.0, 3.0));
+            m.params("x", 9, Normal::new(0.0, (0.5 * v).exp()));
+        })?;
+        hold(validation, nuts.clone().draws(10_000).sample(&model)?.draws(), funnel)
+    });
+
+    validation.case("hard/funnel-bare", |validation| {
+        let density = from_fn(10, |position, gradient| {
+            let (v, precision) = (position[0], (-position[0]).exp());
+            let half_squares = 0.5 * precision * position[1..].iter().map(|x| x * x).sum::<f64>();
+            gradient.iter_mut().zip(position).for_each(|(partial, x)| *partial = -precision * x);
+            gradient[0] = half_squares - v / 9.0 - 4.5;
+            -half_squares - v * v / 18.0 - 4.5 * v
+        });
+        match nuts.sample(&density) {
+            Err(Error::Failed { .. }) => refused(validation),
+            outcome => hold(validation, outcome?.draws(), funnel),
+        }
+    });
+
+    for (dim, runs) in [(3, 300), (1000, 10)] {
+        validation
+            .case(&format!("hard/false-alarms-{dim}"), |validation| false_alarms(validation, dim, runs));
+    }
+}
+
+/// What is known of Neal's funnel, whose first column is v ~ Normal(0, 3).
+fn funnel(column: usize) -> Vec<Expectation> {
+    match column {
+        0 => vec![
+            Expectation::mean(0.0),
+            Expectation::variance(0.0, 9.0),
+            Expectation::quantile(0.0477903522728147, -5.0),
+        ],
+        _ => vec![Expectation::quantile(0.5, 0.0)],
+    }
+}
+
+fn refused(validation: &mut Validation) -> Result<()> {
+    validation.check("an error in place of an answer", 1.0, 1.0, 0.0);
+    Ok(())
+}
+
+/// Normals with mean one and these standard deviations.
+fn independent_normals(dim: usize, sd: impl Fn(usize) -> f64) -> impl LogDensity {
+    let precisions: Vec<f64> = (0..dim).map(|index| sd(index).powi(-2)).collect();
+    from_fn(dim, move |position, gradient| {
+        let mut value = 0.0;
+        for ((partial, x), precision) in gradient.iter_mut().zip(position).zip(&precisions) {
+            *partial = (1.0 - x) * precision;
+            value += 0.5 * *partial * (x - 1.0);
+        }
+        value
+    })
+}
+
+/// A well-behaved posterior, the logs of Gamma(20) variables, fails in under one run in a hundred.
+fn false_alarms(validation: &mut Validation, dim: usize, runs: u64) -> Result<()> {
+    let density = from_fn(dim, |position, gradient| {
+        gradient.iter_mut().zip(position).for_each(|(partial, x)| *partial = 20.0 - x.exp());
+        position.iter().zip(gradient).map(|(x, partial)| 20.0 * x + *partial).sum()
+    });
+    let mut failures = 0.0;
+    for run in 0..runs {
+        match Nuts::new().seed(validation.seed.wrapping_mul(runs).wrapping_add(run)).sample(&density) {
+            Ok(_) => {}
+            Err(Error::Failed { .. }) => failures += 1.0,
+            Err(error) => bail!(error),
+        }
+    }
+    validation.check(&format!("share of {runs} runs that fail"), 0.0, failures / runs as f64, 0.01);
+    Ok(())
+}

@@ -1,0 +1,238 @@
+//! The whole job: start, warm up, draw, check, and heal.
+//!
+//! | The draws | The answer |
+//! |---|---|
+//! | diverge | drop them, and warm up again with smaller steps, up to a target acceptance of 0.99 |
+//! | fall short, but would pass within the budget | keep them, and draw more |
+//! | would not | drop them, and warm up again for longer, at most twice |
+//!
+//! No chain is ever dropped, and no attempt is repeated unchanged in the hope of better luck.
+
+use std::time::Instant;
+
+use plausi_core::{Draws, LogDensity, Seed, Variable};
+use plausi_diagnostics::e_bfmi;
+
+use crate::checkpoint::Ledger;
+use crate::checks::TOLERATED_DIVERGENCES;
+use crate::record::{Layout, Record, Tally};
+use crate::sampler::Settings;
+use crate::{Chains, Checkpoint, Error, Failure, Halt, Kernel, Note, Posterior, Streamed, start};
+
+/// Chains meet after this many draws.
+const BLOCK: usize = 200;
+
+/// The targets of acceptance that healing moves through.
+const TARGETS: [f64; 3] = [0.9, 0.95, 0.99];
+
+/// A result may hold at most this many numbers, and by default healing stops at the second figure.
+const MOST_NUMBERS: usize = 1 << 31;
+const MOST_NUMBERS_UNASKED: usize = 1 << 28;
+
+pub(crate) fn run(
+    settings: &Settings,
+    kernel: &dyn Kernel,
+    density: &dyn LogDensity,
+    mut checkpoint: Checkpoint,
+) -> Result<Posterior, Error> {
+    let (began, layout) = (Instant::now(), Layout::new(density, settings.keep.as_deref())?);
+    let max_draws = max_draws(settings, &layout)?;
+    checkpoint.check(settings, &layout, density.dim())?;
+    let chains = match checkpoint.chains.take() {
+        Some(state) => Chains::resume(density, state, settings.control.clone()),
+        None => {
+            let records = vec![Record::default(); settings.chains];
+            checkpoint.ledger = Ledger { records, goal: settings.draws, ..Ledger::default() };
+            begin(settings, density, checkpoint.seed)
+        }
+    };
+
+    let ledger = &mut checkpoint.ledger;
+    let outcome = chains.and_then(|chains| {
+        let mut run = Run { settings, kernel, layout: &layout, max_draws, chains, ledger };
+        let outcome = run.finish();
+        checkpoint.chains = Some(run.chains.state);
+        outcome
+    });
+    checkpoint.ledger.seconds += began.elapsed().as_secs_f64();
+    match outcome {
+        Ok((draws, None)) => Ok(posterior(&checkpoint, draws, settings, settings.checked)),
+        Ok((draws, Some(failure))) => {
+            Err(Error::Failed { failure, partial: Box::new(posterior(&checkpoint, draws, settings, true)) })
+        }
+        Err(Halt::Fatal(error)) => Err(error),
+        Err(Halt::Interrupted(cause)) => {
+            let records = &checkpoint.ledger.records;
+            let draws = layout
+                .draws(records, 0..records.iter().map(|record| record.reports.len()).min().unwrap_or(0))?;
+            let partial = Box::new(posterior(&checkpoint, draws, settings, false));
+            Err(Error::Interrupted { cause, partial, checkpoint: Box::new(checkpoint) })
+        }
+    }
+}
+
+fn max_draws(settings: &Settings, layout: &Layout) -> Result<usize, Error> {
+    // A report and a log density go with each draw.
+    let numbers = settings.chains.saturating_mul(layout.footprint().saturating_add(5));
+    if settings.max_draws.unwrap_or(settings.draws).saturating_mul(numbers) > MOST_NUMBERS {
+        let reason = "they would take over 16 GiB; thin them, or keep fewer variables";
+        return Err(Error::setting("number of draws", reason));
+    }
+    let enough = (200.0 * settings.precision.greatest_ess() / settings.chains as f64).max(4000.0) as usize;
+    Ok(settings.max_draws.unwrap_or(enough.min(MOST_NUMBERS_UNASKED / numbers).max(settings.draws)))
+}
+
+fn begin<'a>(settings: &Settings, density: &'a dyn LogDensity, seed: Seed) -> Result<Chains<'a>, Halt> {
+    let (positions, evaluations) = match &settings.starts {
+        Some(starts) => (start::unconstrain(density, starts)?, 0),
+        None => start::scatter(density, settings.chains, seed, &settings.control)?,
+    };
+    let mut chains = Chains::new(density, &positions, seed)?;
+    chains.control = settings.control.clone();
+    chains.state.evaluations += evaluations;
+    chains.state.target_acceptance = settings.target_acceptance;
+    chains.state.placed = settings.starts.is_some();
+    Ok(chains)
+}
+
+struct Run<'a> {
+    settings: &'a Settings,
+    kernel: &'a dyn Kernel,
+    layout: &'a Layout<'a>,
+    max_draws: usize,
+    chains: Chains<'a>,
+    ledger: &'a mut Ledger,
+}
+
+impl Run<'_> {
+    /// The final draws, and the check that they fail, if any.
+    fn finish(&mut self) -> Result<(Draws, Option<Failure>), Halt> {
+        loop {
+            self.warm_up()?;
+            let can_readapt = self.settings.checked && !self.settings.stages.is_empty();
+            let target = self.chains.target_acceptance();
+            let next_target = TARGETS.into_iter().find(|&next| can_readapt && next > target);
+
+            while self.ledger.length < self.ledger.goal {
+                self.draw_block()?;
+                if next_target.is_some() && Tally::of(&self.ledger.records).divergent > 0 {
+                    break;
+                }
+            }
+            let Tally { divergent: count, transitions, .. } = Tally::of(&self.ledger.records);
+            if let Some(next_target) = next_target.filter(|_| count > 0) {
+                self.readapt(Failure::Divergences { count, transitions }, next_target);
+                continue;
+            }
+
+            let draws = self.layout.draws(&self.ledger.records, 0..self.ledger.length)?;
+            if !self.settings.checked {
+                return Ok((draws, None));
+            }
+            if count as f64 > TOLERATED_DIVERGENCES * transitions as f64 {
+                return Ok((draws, Some(Failure::Divergences { count, transitions })));
+            }
+            let Some(failure) = self.judge(&draws)? else { return Ok((draws, None)) };
+
+            let (length, shortfall) = (self.ledger.length as f64, failure.shortfall());
+            let can_retry = can_readapt && self.ledger.slow_attempts < 2;
+            // The shortfall is a rough figure, so the last attempt gets the benefit of the doubt.
+            let reach = self.max_draws as f64 * if can_retry { 1.0 } else { 2.0 };
+            if self.ledger.length < self.max_draws && length * shortfall <= reach {
+                self.ledger.goal =
+                    ((length * (1.25 * shortfall).max(1.5)).ceil() as usize).min(self.max_draws);
+            } else if can_retry {
+                self.ledger.slow_attempts += 1;
+                self.readapt(failure, next_target.unwrap_or(target));
+            } else {
+                return Ok((draws, Some(failure)));
+            }
+        }
+    }
+
+    fn warm_up(&mut self) -> Result<(), Halt> {
+        self.chains.progress = ("warm-up", self.chains.state.iteration, 0);
+        while let Some(stage) = self.settings.stages.get(self.ledger.stages) {
+            let before = self.chains.state.clone();
+            if let Err(halt) = stage.run(&mut self.chains, self.kernel) {
+                self.chains.state = before;
+                return Err(halt);
+            }
+            self.ledger.stages += 1;
+            self.ledger.warm_up_evaluations = self.chains.evaluations();
+        }
+        Ok(())
+    }
+
+    fn draw_block(&mut self) -> Result<(), Halt> {
+        let (Ledger { records, length, goal, .. }, thin) = (&mut *self.ledger, self.settings.thin);
+        let count = BLOCK.min(*goal - *length);
+        self.chains.progress =
+            ("sampling", self.chains.state.iteration - (*length * thin) as u64, *goal * thin);
+        let outcome = self.chains.advance(self.kernel, count * thin, records, |record, point, report, _| {
+            record.observe(point, report, thin);
+        });
+        records.iter_mut().try_for_each(|record| record.settle(self.layout, &self.chains))?;
+        outcome?;
+        if let Some(sink) = &self.settings.sink {
+            sink(Streamed::Draws(&self.layout.draws(records, *length..*length + count)?));
+        }
+        *length += count;
+        Ok(())
+    }
+
+    fn judge(&self, draws: &Draws) -> Result<Option<Failure>, Halt> {
+        let failure = self.settings.precision.judge(draws);
+        if failure.is_some() || self.settings.keep.is_none() {
+            return Ok(failure);
+        }
+        // The log density stands in for the parameters that were not kept.
+        let column: Vec<f64> =
+            self.ledger.records.iter().flat_map(|record| &record.log_densities).copied().collect();
+        let draws =
+            Draws::from_columns(vec![Variable::scalar("log density").derived()], draws.chains(), [column])?;
+        Ok(crate::check(&draws))
+    }
+
+    fn readapt(&mut self, cause: Failure, target_acceptance: f64) {
+        let state = &mut self.chains.state;
+        (state.attempt, state.target_acceptance) = (state.attempt + 1, target_acceptance);
+        state.notes.push(Note::Readapted { cause, target_acceptance });
+        self.ledger.records.fill(Record::default());
+        (self.ledger.stages, self.ledger.length, self.ledger.goal) = (0, 0, self.settings.draws);
+        self.settings.sink.iter().for_each(|sink| sink(Streamed::Discard));
+    }
+}
+
+fn posterior(checkpoint: &Checkpoint, draws: Draws, settings: &Settings, is_checked: bool) -> Posterior {
+    let Checkpoint { chains: state, ledger, seed, .. } = checkpoint;
+    let length = draws.draws_per_chain();
+    let Tally { transitions, divergent, blocked, saturated } = Tally::of(&ledger.records);
+
+    let mut notes = state.as_ref().map_or_else(Vec::new, |state| state.notes.clone());
+    notes.extend((!is_checked).then_some(Note::Unchecked));
+    notes.extend((length > settings.draws).then_some(Note::Extended { draws: length }));
+    notes.extend((divergent > 0).then_some(Note::Divergences { count: divergent, transitions }));
+    notes.extend((blocked > 0).then_some(Note::Blocked { count: blocked, transitions }));
+    notes
+        .extend((saturated > transitions / 100).then_some(Note::Saturated { count: saturated, transitions }));
+    let slowest = (ledger.records.iter().enumerate())
+        .filter_map(|(chain, record)| {
+            let energies: Vec<f64> = record.reports.iter().map(|report| report.energy).collect();
+            Some((chain, e_bfmi(&energies).ok().filter(|&e_bfmi| e_bfmi < 0.3)?))
+        })
+        .min_by(|a, b| a.1.total_cmp(&b.1));
+    notes.extend(slowest.map(|(chain, e_bfmi)| Note::SlowEnergy { chain, e_bfmi }));
+
+    Posterior {
+        draws,
+        reports: ledger.records.iter().flat_map(|record| &record.reports[..length]).copied().collect(),
+        tunings: state.iter().flat_map(|state| &state.chains).map(|chain| chain.tuning.clone()).collect(),
+        weights: state.as_ref().and_then(|state| state.weights.clone()),
+        notes,
+        seed: *seed,
+        evaluations: state.as_ref().map_or(0, |state| state.evaluations()),
+        warm_up_evaluations: ledger.warm_up_evaluations,
+        seconds: ledger.seconds,
+    }
+}

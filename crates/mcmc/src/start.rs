@@ -1,0 +1,74 @@
+//! Where chains begin.
+
+use plausi_core::{Control, LayoutError, LogDensity, Seed, screen};
+use rand::RngExt;
+
+use crate::{Error, Halt};
+
+/// The most positions tried for one chain.
+const TRIES: i32 = 100;
+
+/// A random position of finite density for each chain, end to end, and the evaluations that took.
+///
+/// As in Stan, each coordinate is uniform within 2 of the centre, which is the density's own start or
+/// else the origin. If that keeps failing, the range alternately narrows and widens.
+pub(crate) fn scatter(
+    density: &dyn LogDensity,
+    chains: usize,
+    seed: Seed,
+    control: &Control,
+) -> Result<(Vec<f64>, u64), Halt> {
+    let centre = density.start().unwrap_or_else(|| vec![0.0; density.dim()]);
+    LayoutError::check_length("the density's start", density.dim(), centre.len())?;
+    let (mut evaluator, mut gradient) = (density.evaluator(1), centre.clone());
+    let (mut positions, mut evaluations) = (Vec::new(), 0);
+    'chains: for chain in 0..chains {
+        let mut rng = seed.stream(&[u64::MAX - 1, chain as u64]);
+        for attempt in 0..TRIES {
+            control.check()?;
+            let base: f64 = if attempt % 2 == 0 { 0.7 } else { 1.1 };
+            let radius = 2.0 * base.powi((attempt - 20).max(0));
+            let position: Vec<f64> =
+                centre.iter().map(|centre| centre + radius * rng.random_range(-1.0..1.0)).collect();
+            evaluations += 1;
+            if screen(evaluator.value_and_gradient(&position, &mut gradient)?, &gradient).is_finite() {
+                positions.extend(position);
+                continue 'chains;
+            }
+        }
+        return Err(
+            Error::NowhereFinite { tries: TRIES as usize, explanation: explain(density, &centre) }.into()
+        );
+    }
+    Ok((positions, evaluations))
+}
+
+/// The positions, end to end, at which the parameters take the caller's values.
+pub(crate) fn unconstrain(density: &dyn LogDensity, starts: &[Vec<f64>]) -> Result<Vec<f64>, Error> {
+    let mut positions = Vec::new();
+    for (chain, values) in starts.iter().enumerate() {
+        let refuse = |explanation: String| Error::Start { chain, explanation };
+        let position = density.unconstrain(values).map_err(|error| refuse(error.to_string()))?;
+        if position.len() != density.dim() || !position.iter().all(|value| value.is_finite()) {
+            return Err(refuse(format!("it is not {} finite coordinates", density.dim())));
+        }
+        positions.extend(position);
+    }
+    Ok(positions)
+}
+
+/// Why the density cannot be used at this position, in its own words if it has any.
+pub(crate) fn explain(density: &dyn LogDensity, position: &[f64]) -> String {
+    density.explain(position).unwrap_or_else(|| {
+        let mut gradient = vec![0.0; position.len()];
+        match density.value_and_gradient(position, &mut gradient) {
+            Err(error) => error.to_string(),
+            Ok(value) => match gradient.iter().position(|partial| !partial.is_finite()) {
+                Some(index) if value.is_finite() => {
+                    format!("coordinate {index} of the gradient is {}", gradient[index])
+                }
+                _ => format!("the log density is {value}"),
+            },
+        }
+    })
+}
