@@ -42,6 +42,9 @@ pub(crate) fn certify(
     if information.flat > 0 || !information.upward.is_empty() {
         return Ok(Certificate::NotQuadratic);
     }
+    if information.axes.is_empty() {
+        return Ok(Certificate::Maximum);
+    }
     let mut stream = Seed(0).stream(&[1]);
     'radii: for (attempt, radius) in radii(information, point).into_iter().enumerate() {
         let mut consistent = true;

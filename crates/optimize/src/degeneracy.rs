@@ -16,6 +16,7 @@ use crate::objective::{Halt, Objective, Point};
 const NOTICEABLE: f64 = 0.25;
 /// A coordinate takes part in a direction if its share is this much of the largest.
 const INVOLVED: f64 = 0.02;
+const FARTHEST_LOG: f64 = 36.0;
 
 pub(crate) enum Finding {
     /// The search had stopped short, on a plateau or at a saddle.
@@ -155,7 +156,14 @@ fn follow(
 ) -> Result<Ray, Halt> {
     let (mut highest, mut last, mut gone) = (point.clone(), point.clone(), 0.0);
     for length in (-2..60).map(|doublings| 2f64.powi(doublings)).take_while(|&length| length <= farthest) {
-        let mut probe = objective.at(&last.position + direction * (length - gone))?;
+        let position = &last.position + direction * (length - gone);
+        // Out there a density's own arithmetic is no longer to be believed.
+        let is_beyond =
+            |&index: &usize| position[index].abs() > FARTHEST_LOG.max(point.position[index].abs() + 8.0);
+        if objective.logarithmic.iter().any(is_beyond) {
+            break;
+        }
+        let mut probe = objective.at(position)?;
         for _ in 0..if firm.is_empty() || !probe.is_finite() { 0 } else { 2 } {
             let corrected = objective.along(&probe, &(firm * firm.tr_mul(&probe.gradient)), 1.0)?;
             if corrected.value > probe.value {
@@ -200,12 +208,14 @@ fn reach(
     Ok(too_long.then_some(length))
 }
 
-/// Explains a level point that is no strict maximum, from its information.
+/// Explains a level point that is no strict maximum, from its information. The `idle` coordinates are
+/// held, and already known to make no difference.
 pub(crate) fn diagnose(
     objective: &mut Objective,
     point: &Point,
     start: &DVector<f64>,
     information: &Information,
+    idle: &[usize],
 ) -> Result<Finding, Halt> {
     let dim = point.position.len();
     // Inverse units, so that a coordinate that is held or has no effect drops out.
@@ -217,29 +227,51 @@ pub(crate) fn diagnose(
         }
     }
     let (weak, firm) = weak_directions(objective, point, information, &weights)?;
-    let project = |direction: DVector<f64>| &weak * weak.tr_mul(&direction.component_mul(&weights));
-    let mut candidates = vec![project(&point.position - start), project(information.newton_step(point))];
-    candidates.push((&point.position - start).component_mul(&weights));
-    candidates.extend(weak.column_iter().take(10).map(DVector::from));
-    if let Some(finding) = runaway(objective, point, &weights, candidates, &firm)? {
-        return Ok(finding);
-    }
     let shares = weak.map(|share| share * share).column_sum().map(f64::sqrt) + inert;
     let scales = unweighted(&DVector::repeat(dim, 1.0), &weights);
-    // A slope that is left, or a wall close by, is a fault of smoothness whatever the curvature seems.
-    let mut rough = point.gradient.component_mul(&scales).map(|rise| f64::from(rise.abs() > 0.03));
-    for index in (0..dim).filter(|&index| shares[index] > INVOLVED && scales[index] > 0.0) {
+
+    // A wall close by, or a slope that is left, is a fault of smoothness whatever the curvature seems.
+    let (rises, mut walls) = (point.gradient.component_mul(&scales), DVector::zeros(dim));
+    for index in (0..dim).filter(|&index| shares[index] > INVOLVED && rises[index] != 0.0) {
         let uphill = scales[index].copysign(point.gradient[index]);
-        rough[index] += f64::from(!objective.shifted(point, index, uphill)?.is_finite());
+        walls[index] = f64::from(!objective.shifted(point, index, uphill)?.is_finite());
     }
-    let cause = if rough.amax() > 0.0 {
-        Cause::Stalled { parameters: involved(objective, &rough) }
-    } else if shares.amax() > 0.0 {
-        Cause::NotIdentified { parameters: involved(objective, &shares) }
+    let cause = if walls.amax() > 0.0 {
+        Cause::Stalled { parameters: involved(objective, &walls) }
     } else {
-        Cause::Stalled { parameters: involved(objective, &point.gradient.component_mul(&scales)) }
+        let travel = (&point.position - start).component_mul(&weights);
+        let project = |direction: &DVector<f64>| &weak * weak.tr_mul(direction);
+        let mut candidates =
+            vec![project(&travel), project(&information.newton_step(point).component_mul(&weights)), travel];
+        candidates.extend(weak.column_iter().take(10).map(DVector::from));
+        if let Some(finding) = runaway(objective, point, &weights, candidates, &firm)? {
+            return Ok(finding);
+        } else if shares.amax() == 0.0 || rises.amax() > 0.03 {
+            Cause::Stalled { parameters: involved(objective, &rises) }
+        } else if magnifies(objective, point, &shares)? {
+            Cause::NoFiniteOptimum { parameters: involved(objective, &shares) }
+        } else {
+            let idle = DVector::from_fn(dim, |index, _| f64::from(idle.contains(&index)));
+            Cause::NotIdentified { parameters: involved(objective, &(shares + idle)) }
+        }
     };
     Ok(Finding::Failure(wrong_gradient(objective, point, &scales).unwrap_or(cause)))
+}
+
+/// Whether the density holds when the parameters with a share are all multiplied up, and falls when they
+/// are divided. That is separation where a coefficient is bounded, and so is no straight line in its log.
+fn magnifies(objective: &mut Objective, point: &Point, shares: &DVector<f64>) -> Result<bool, Halt> {
+    let mut holds = |factor: f64| {
+        let mut position = point.position.clone();
+        for index in (0..shares.len()).filter(|&index| shares[index] > INVOLVED) {
+            match objective.logarithmic.binary_search(&index) {
+                Ok(_) => position[index] += factor.ln(),
+                Err(_) => position[index] *= factor,
+            }
+        }
+        Ok::<_, Halt>(objective.at(position)?.value >= point.value - point.slack())
+    };
+    Ok(holds(2.0)? && holds(100.0)? && !(holds(1e-3)? && holds(1e-12)?))
 }
 
 /// An orthonormal basis, in weighted coordinates, of the long axes that are not the quadratics they seem;

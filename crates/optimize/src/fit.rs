@@ -85,7 +85,10 @@ impl Task<'_> {
     pub(crate) fn fit(&self, method: Method) -> Result<Fit, FitError> {
         let (model, variables, level) = (self.model, self.variables.as_slice(), self.settings.level);
         critical_value(level)?;
-        let Survey { best, others, starts, notes } = self.survey()?;
+        let Survey { best, others, starts, several, mut notes } = self.survey()?;
+        if several && method == Method::Laplace {
+            notes.push("The draws and the evidence cover this mode alone.".into());
+        }
         let Run { point, limits, outcome, .. } = best;
         let peak = outcome.clone().unwrap_or_default();
         let axes = peak.axes.filter(|_| self.settings.standard_errors);

@@ -97,9 +97,6 @@ impl Laplace {
         if misfit > 0.5 * (dim as f64).sqrt().max(2.0) {
             centre.notes.push(format!("The posterior is far from normal (misfit {misfit:.1}), so the spread and the evidence are rough. Use NUTS."));
         }
-        if !centre.other_optima.is_empty() {
-            centre.notes.push("The draws and the evidence cover this mode alone.".into());
-        }
         positions.truncate(self.draws * dim);
         let draws = Draws::from_positions(model, 1, positions)?;
         let log_evidence = centre.log_density + 0.5 * dim as f64 * TAU.ln() + log_volume(axes);

@@ -19,8 +19,10 @@ use crate::search::{Peak, Run, Search, TOLERANCE};
 use crate::task::Task;
 
 const STEPS: usize = 300;
-/// The fewest columns to fetch at once, if so many are near their threshold. Each fetch reads all data.
-const BATCH: usize = 32;
+/// The fewest columns to fetch at once, if so many are near their threshold. A fetch reads all the data,
+/// which costs as much as some dozens of columns. Columns that will go stale are worth less.
+const BATCH: usize = 128;
+const PASSING_BATCH: usize = 32;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Shape {
@@ -94,7 +96,14 @@ impl<'a, 'b> Lasso<'a, 'b> {
         let outcome = self.fit_unpenalised(false).and_then(|()| self.solve(1.0, true));
         let value = self.penalised(&self.point, 1.0);
         let scales = self.variances.map(f64::sqrt);
-        Run { point: Point { value, ..self.point }, scales, limits: self.limits, outcome, met_saddle: false }
+        Run {
+            point: Point { value, ..self.point },
+            scales,
+            limits: self.limits,
+            outcome,
+            met_saddle: false,
+            met_convexity: false,
+        }
     }
 
     /// Puts every penalised coordinate on its kink, and fits the others. Unless the result is itself
@@ -105,7 +114,10 @@ impl<'a, 'b> Lasso<'a, 'b> {
             for (x, penalty) in self.point.position.iter_mut().zip(&self.penalties) {
                 *x = if penalty.weight > 0.0 { penalty.centre } else { *x };
             }
-            match self.settle(0.0) {
+            let all_penalised = self.penalties.iter().all(|penalty| penalty.weight > 0.0);
+            // With nothing else to fit, a start on the kinks is already the answer.
+            let is_done = all_penalised && self.point.position == before.position;
+            match if is_done { Ok(Peak::default()) } else { self.settle(0.0) } {
                 Err(cause) if wanted || matches!(cause, Cause::Density(_)) => return Err(cause),
                 Err(_) => (self.point, self.anchor, self.limits) = (before.clone(), before, Vec::new()),
                 Ok(_) => {}
@@ -313,8 +325,10 @@ impl<'a, 'b> Lasso<'a, 'b> {
             true => self.point.gradient[index].abs() / self.penalties[index].weight,
             false => f64::INFINITY,
         };
-        let horizon =
-            if self.shape == Shape::General { 0.9 * multiplier } else { self.horizon.min(multiplier) };
+        let (horizon, batch) = match self.shape {
+            Shape::General => (0.9 * multiplier, PASSING_BATCH),
+            _ => (self.horizon.min(multiplier), BATCH),
+        };
         let candidates =
             (0..outside.len()).filter(|&index| outside[index]).map(|index| (threshold(index), index));
         let mut candidates: Vec<(f64, usize)> =
@@ -330,7 +344,7 @@ impl<'a, 'b> Lasso<'a, 'b> {
                 "more than {MOST_COORDINATES} parameters are away from zero: use a stronger penalty"
             )));
         }
-        candidates.truncate(room.min(moving + BATCH.max(self.working.len() + moving)));
+        candidates.truncate(room.min(moving + batch.max(self.working.len() + moving)));
         let added: Vec<usize> = candidates.into_iter().map(|(_, index)| index).collect();
         self.fetch(&added).map_err(|halt| self.cause(halt))?;
         Ok(true)

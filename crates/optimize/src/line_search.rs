@@ -21,6 +21,7 @@ pub(crate) struct LineSearch {
     trial: Point,
     /// What rounding is known to add to the value, beyond the usual.
     pub noise: f64,
+    ,
 }
 
 /// One end of the bracket around an acceptable step.
@@ -56,6 +57,7 @@ impl LineSearch {
             let end =
                 End { step, gain: self.trial.value - from.value, slope: self.trial.gradient.dot(direction) };
 
+            objective.met_convexity |= end.gain > 1e3 * slack && end.slope > 1.001 * first_slope;
             let gains = end.gain >= SUFFICIENT_GAIN * step * first_slope && end.gain > 0.0;
             let seems_to_gain = end.gain >= -slack && end.slope >= -REMAINING_SLOPE * first_slope;
             if gains || seems_to_gain {

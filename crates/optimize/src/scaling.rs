@@ -25,6 +25,9 @@ pub(crate) fn equilibrate(
     variances: &mut DVector<f64>,
 ) -> Result<(), Halt> {
     let free = objective.free();
+    if free.is_empty() {
+        return Ok(());
+    }
     // The work, step times change of slope, that each coordinate should do: little enough for the
     // gradient to be linear, and enough to stand out from its rounding.
     let wanted = 1e-6 * (1e-4 * point.value.abs()).max(1.0);
@@ -40,7 +43,9 @@ pub(crate) fn equilibrate(
             steps *= 1e-4;
             continue;
         }
-        let work = (&probe.gradient - &point.gradient).component_mul(&steps).abs();
+        let change = &probe.gradient - &point.gradient;
+        let work = change.component_mul(&steps).abs();
+        objective.met_convexity |= change.dot(&(&probe.position - &point.position)) > 0.1 * (work.sum() + wanted);
         let mut sorted: Vec<f64> = free.iter().map(|&index| work[index]).filter(|&work| work > 0.0).collect();
         sorted.sort_unstable_by(f64::total_cmp);
         let median = sorted.get(sorted.len() / 2).copied().unwrap_or(0.0);

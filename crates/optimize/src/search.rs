@@ -23,6 +23,8 @@ pub(crate) const TOLERANCE: f64 = 1e-6;
 const LOOSE_TOLERANCE: f64 = 3e-3;
 /// The most Hessians, or checks without one.
 const ROUNDS: usize = 400;
+/// The most coordinates at which factorising a Hessian takes no time to speak of.
+pub(crate) const MODEST: usize = 200;
 /// After this many rounds, it may be an unresolved Hessian that holds the search back.
 const COARSE_ROUNDS: usize = 12;
 /// The cost in gradients up to which the first step is Newton's.
@@ -49,6 +51,8 @@ pub(crate) struct Run {
     pub outcome: Result<Peak, Cause>,
     /// Whether it met a saddle, which suggests that there are other maxima.
     pub met_saddle: bool,
+    /// Whether it met a place that is not concave, without which there can be no others.
+    pub met_convexity: bool,
 }
 
 pub(crate) type Outcome = Option<Result<Peak, Cause>>;
@@ -116,7 +120,14 @@ impl<'a, 'b> Search<'a, 'b> {
     pub fn finish(self, outcome: Result<Peak, Cause>) -> Run {
         self.objective.held.retain(|&held| self.limits.iter().all(|limit| limit.coordinate != held));
         let scales = self.measured.unwrap_or_else(|| self.lbfgs.variances.map(f64::sqrt));
-        Run { point: self.lbfgs.point, scales, limits: self.limits, outcome, met_saddle: self.met_saddle }
+        Run {
+            point: self.lbfgs.point,
+            scales,
+            limits: self.limits,
+            outcome,
+            met_saddle: self.met_saddle,
+            met_convexity: self.objective.met_convexity,
+        }
     }
 
     fn try_advance(&mut self) -> Result<Outcome, Halt> {
@@ -127,7 +138,7 @@ impl<'a, 'b> Search<'a, 'b> {
             self.glide_until = 0;
         }
         self.rounds += 1;
-        let cost = self.objective.hessian_cost();
+        let cost = self.round_cost();
         if self.rounds == 1
             && !(self.dense && cost <= CHEAP_HESSIAN && self.objective.density.curvature().is_some())
         {
@@ -138,6 +149,18 @@ impl<'a, 'b> Search<'a, 'b> {
         } else {
             self.round_without_hessian()
         }
+    }
+
+    /// A large Hessian takes long to factorise, which no count of gradients shows.
+    fn is_spent(&self) -> bool {
+        let size = if self.dense { self.start.len() - self.objective.held.len() } else { 0 };
+        self.rounds > (ROUNDS * MODEST.pow(2) / size.max(MODEST).pow(2)).max(20)
+    }
+
+    /// About how many gradients a Hessian costs, with its factorisation.
+    fn round_cost(&self) -> f64 {
+        let size = self.start.len() - self.objective.held.len();
+        self.objective.hessian_cost() + if size > MODEST { size as f64 } else { 0.0 }
     }
 
     fn glide(&mut self, evaluations: f64) -> Result<Outcome, Halt> {
@@ -188,8 +211,9 @@ impl<'a, 'b> Search<'a, 'b> {
             *variance = Some(stiffness.powi(-2)).filter(|fresh| fresh.is_normal()).unwrap_or(*variance);
         }
         self.measured = Some(coarse.stiffness.map(f64::recip));
+        self.objective.met_convexity |= !coarse.upward.is_empty();
         let near = coarse.distance(&point) < 0.03 || self.idle > 0;
-        if near && self.rounds <= ROUNDS && self.review(&mut point, |index| coarse.stiffness[index] < 0.03)? {
+        if near && !self.is_spent() && self.review(&mut point, |index| coarse.stiffness[index] < 0.03)? {
             return self.resume(point);
         }
         self.precise |= near || self.rounds > COARSE_ROUNDS;
@@ -205,12 +229,12 @@ impl<'a, 'b> Search<'a, 'b> {
 
         let stalled = self.has_stalled(distance);
         let converged = distance <= TOLERANCE.max(resolution);
-        if converged || stalled || self.rounds > ROUNDS {
+        if converged || stalled || self.is_spent() {
             let level = distance <= LOOSE_TOLERANCE.max(10.0 * resolution);
             return self.conclude(point, refined.as_ref().unwrap_or(&coarse), guide, level);
         }
         self.lbfgs.restart(Some(guide.axes.clone()));
-        self.glide(self.objective.hessian_cost())
+        self.glide(self.round_cost())
     }
 
     fn conclude(
@@ -220,7 +244,7 @@ impl<'a, 'b> Search<'a, 'b> {
         guide: &Information,
         level: bool,
     ) -> Result<Outcome, Halt> {
-        let spent = self.rounds > ROUNDS;
+        let spent = self.is_spent();
         let scales = self.lbfgs.variances.map(f64::sqrt);
         if !level
             && !spent
@@ -250,7 +274,8 @@ impl<'a, 'b> Search<'a, 'b> {
                 }
             }
             Certificate::NotQuadratic => {
-                let finding = degeneracy::diagnose(self.objective, &point, &self.start, information)?;
+                let idle = boundary::undetermined(self.model, self.objective, &point, &self.limits)?;
+                let finding = degeneracy::diagnose(self.objective, &point, &self.start, information, &idle)?;
                 return self.act_on(finding);
             }
         }
@@ -262,7 +287,7 @@ impl<'a, 'b> Search<'a, 'b> {
     }
 
     fn unfinished(&mut self, point: &Point, scales: &DVector<f64>) -> Result<Outcome, Halt> {
-        let otherwise = if self.rounds > ROUNDS {
+        let otherwise = if self.is_spent() {
             Cause::Budget { evaluations: self.objective.evaluations }
         } else {
             Cause::Stalled { parameters: involved(self.objective, &point.gradient.component_mul(scales)) }
@@ -272,7 +297,7 @@ impl<'a, 'b> Search<'a, 'b> {
 
     fn act_on(&mut self, finding: Finding) -> Result<Outcome, Halt> {
         match finding {
-            Finding::Higher(point) if self.rounds <= ROUNDS => self.resume(point),
+            Finding::Higher(point) if !self.is_spent() => self.resume(point),
             Finding::Higher(_) => Err(Halt::Budget),
             Finding::Failure(cause) => Ok(Some(Err(cause))),
         }
@@ -309,16 +334,16 @@ impl<'a, 'b> Search<'a, 'b> {
         let home = miss.norm() <= HOME && slope <= LOOSE_TOLERANCE;
         let astray = |index: usize| !home && (miss[index].abs() > HOME / 10.0 || scales[index] > 30.0);
 
-        if !home && self.objective.free().len() <= MOST_COORDINATES {
+        if !home && miss.len() <= MOST_COORDINATES {
             self.dense = true;
             return self.resume(point);
-        } else if self.rounds <= ROUNDS && self.review(&mut point, astray)? {
+        } else if !self.is_spent() && self.review(&mut point, astray)? {
             return self.resume(point);
         } else if home {
             return self.accept(Peak { distance: slope, ..Peak::default() });
         } else if let Some(cause) = degeneracy::overflow(self.objective, &point) {
             return Ok(Some(Err(cause)));
-        } else if self.rounds <= ROUNDS && !self.has_stalled(slope) {
+        } else if !self.is_spent() && !self.has_stalled(slope) {
             let higher = if returned.value > point.value { returned } else { point };
             self.lbfgs.jump(higher);
             self.lbfgs.rescale(self.objective)?;

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use crate::Cause;
 use crate::layout::blocks;
-use crate::search::Run;
+use crate::search::{MODEST, Run};
 use crate::task::Task;
 
 /// The starts in all after each stage. Unasked, a stage runs only if those before it leave doubt.
@@ -25,6 +25,8 @@ pub(crate) struct Survey {
     /// The lower maxima, each with the number of starts that reached it.
     pub others: Vec<(Run, usize)>,
     pub starts: usize,
+    /// Whether there is more than one maximum, of any height.
+    pub several: bool,
     pub notes: Vec<String>,
 }
 
@@ -83,7 +85,10 @@ impl Task<'_> {
     fn is_in_doubt(&self, runs: &[Run], starts: usize) -> bool {
         let sound = || runs.iter().filter(|run| run.outcome.is_ok());
         let best = sound().max_by(|a, b| a.point.value.total_cmp(&b.point.value));
-        let agree = runs.iter().all(|run| same_height(run, &runs[0]));
+        // How high a search gets when there is no top means nothing.
+        let endless =
+            |run: &Run| matches!(run.outcome, Err(Cause::Collapse { .. } | Cause::NoFiniteOptimum { .. }));
+        let agree = runs.iter().all(|run| same_height(run, &runs[0]) || (endless(run) && endless(&runs[0])));
         match best {
             _ if starts == 1 => self.hints_at_others(&runs[0]),
             None => starts == STAGES[0] && (!agree || self.is_mixture_like()),
@@ -101,15 +106,24 @@ impl Task<'_> {
         })
     }
 
-    /// Whether to try other starts unasked: the first failed in a way that another might not, or the
-    /// model has the parts of a mixture.
+    /// Whether to try other starts unasked: the first failed in a way that another might not, the model has
+    /// the parts of a mixture, or the density is not concave.
     fn hints_at_others(&self, first: &Run) -> bool {
         let unlucky = matches!(
             first.outcome,
             Err(Cause::Collapse { .. } | Cause::NotIdentified { .. } | Cause::Stalled { .. })
         );
         let left_to_us = self.settings.start.is_none() && self.settings.solver.is_none();
-        left_to_us && (self.is_mixture_like() || unlucky || first.met_saddle)
+        // A regression with an unknown scale is not concave either, so that hint is taken only where it is cheap.
+        let is_small = || {
+            let observations = self.model.pointwise().map_or(0, |rows| rows.observations());
+            self.model.dim() <= 30 && observations <= 10_000
+        };
+        left_to_us
+            && (self.is_mixture_like()
+                || (unlucky && self.model.dim() <= MODEST)
+                || first.met_saddle
+                || (first.met_convexity && is_small()))
     }
 
     /// A random start. Only an earlier search knows the scale of the data, so most are spread around
@@ -207,7 +221,7 @@ fn choose(runs: Vec<Run>, starts: usize) -> Survey {
     let groups: Vec<&[Run]> = sound.chunk_by(same_height).collect();
     let Some((top, lower)) = groups.split_first() else {
         let best = Run { outcome: fatal.unwrap_or_else(|| first.outcome.clone()), ..first };
-        return Survey { best, others: Vec::new(), starts, notes: Vec::new() };
+        return Survey { best, others: Vec::new(), starts, several: false, notes: Vec::new() };
     };
     let mut best = top[0].clone();
     if let Some(outcome) = fatal {
@@ -223,7 +237,8 @@ fn choose(runs: Vec<Run>, starts: usize) -> Survey {
             top.len()
         ));
     }
-    if top.iter().any(|run| is_elsewhere(&best, run)) {
+    let tied = top.iter().any(|run| is_elsewhere(&best, run));
+    if tied {
         notes
             .push("Other values fit exactly as well, as when the labels of components are exchanged.".into());
     }
@@ -237,7 +252,7 @@ fn choose(runs: Vec<Run>, starts: usize) -> Survey {
         ));
     }
     let others = lower.iter().map(|group| (group[0].clone(), group.len())).collect();
-    Survey { best, others, starts, notes }
+    Survey { best, others, starts, several: tied || !lower.is_empty(), notes }
 }
 
 fn is_elsewhere(best: &Run, other: &Run) -> bool {

@@ -2,6 +2,7 @@
 //!
 //! A mixture's likelihood has several maxima, and grows without bound wherever a component closes in on
 //! one value. `mle` tries more starts by itself, and reports the highest maximum that is not degenerate.
+//! A third component has only small clumps left to fit, as its many maxima and its worse BIC show.
 
 use plausi::prelude::*;
 

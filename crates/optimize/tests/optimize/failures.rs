@@ -1,6 +1,6 @@
 //! Problems without an answer. Each must get the right cause, and the right names.
 
-use plausi_core::{DensityError, LogDensity, Variable, from_fn};
+use plausi_core::{Constrained, Constraint, DensityError, LogDensity, Variable, from_fn};
 use plausi_optimize::{Cause, Mle, laplace, map, mle};
 
 use crate::problems::{Family, Regression, assert_close, cause, coin, linear, named, positive, sigmoid};
@@ -234,4 +234,27 @@ fn the_densitys_own_error_arrives_intact() {
         matches!(cause(mle(&Failing)), Cause::Density(error) if error.downcast_ref::<std::fmt::Error>().is_some())
     );
     assert!(matches!(cause(mle(&from_fn(2, |_, _| f64::NAN))), Cause::NoStart { .. }));
+}
+
+#[test]
+fn separation_by_a_bounded_slope_has_no_finite_optimum() {
+    let data = Regression::of(Family::Logistic, &[0.0, 0.0, 1.0, 1.0], &[&[0.0, 1.0, 1.2, 3.0]]);
+    let model = Constrained::new(data, [Variable::scalar("alpha"), positive("beta")]).unwrap();
+    let cause = cause(mle(&model));
+    assert!(
+        matches!(&cause, Cause::NoFiniteOptimum { parameters } if parameters == &["alpha", "beta"]),
+        "{cause}"
+    );
+}
+
+#[test]
+fn the_end_of_a_uniform_distribution_must_be_declared() {
+    let uniform = |least: f64| {
+        named([Variable::scalar("end").constrained(Constraint::Lower(least))], |end, gradient| {
+            gradient[0] = -3.0 / end[0];
+            if end[0] >= 0.7 { -3.0 * end[0].ln() } else { f64::NEG_INFINITY }
+        })
+    };
+    assert!(matches!(cause(mle(&uniform(0.0))), Cause::Stalled { .. }));
+    assert_eq!(mle(&uniform(0.7)).unwrap().value("end").unwrap(), 0.7);
 }

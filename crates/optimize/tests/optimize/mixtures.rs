@@ -3,7 +3,7 @@
 use plausi_core::{Constraint, LogDensity, Variable, from_fn};
 use plausi_optimize::{Cause, Mle, mle};
 
-use crate::problems::{assert_close, cause, named, normals};
+use crate::problems::{assert_close, cause, coin, named, normals};
 
 fn mixture(data: Vec<f64>, components: usize, means: Constraint) -> impl LogDensity {
     let vector = |name, constraint| Variable::vector(name, components).constrained(constraint);
@@ -78,4 +78,18 @@ fn the_other_optima_are_listed_whatever_the_threads() {
     assert_close(other.values[0], -1.0, 1e-9);
     assert_close(other.log_density, height(-1.0), 1e-9);
     assert_eq!((fits[0].estimates(), fits[0].other_optima()), (fits[1].estimates(), fits[1].other_optima()));
+}
+
+#[test]
+fn a_small_problem_that_is_not_concave_gets_more_starts_unasked() {
+    // A Cauchy location: the first start is nearer the lesser cluster.
+    let data = [4.0, 4.0, 20.0, 20.0, 20.0];
+    let cauchy = from_fn(1, |x, gradient| {
+        gradient[0] = data.iter().map(|y| 2.0 * (y - x[0]) / (1.0 + (y - x[0]).powi(2))).sum();
+        data.iter().map(|y| -(y - x[0]).powi(2).ln_1p()).sum()
+    });
+    assert!(Mle::new().starts(1).fit(&cauchy).unwrap().position()[0] < 5.0);
+    assert!(mle(&cauchy).unwrap().starts() > 1);
+    assert!(Mle::new().starts(100).fit(&cauchy).unwrap().position()[0] > 19.0);
+    assert_eq!(mle(&coin(3.0, 4.0)).unwrap().starts(), 1);
 }
