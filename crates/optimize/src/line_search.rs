@@ -21,7 +21,6 @@ pub(crate) struct LineSearch {
     trial: Point,
     /// What rounding is known to add to the value, beyond the usual.
     pub noise: f64,
-    ,
 }
 
 /// One end of the bracket around an acceptable step.

@@ -54,8 +54,8 @@ pub(crate) struct Objective<'a> {
     pub evaluations: usize,
     pub hessians: usize,
     pub budget: usize,
-/// Whether the density has been seen to curve upwards anywhere.
-pub met_convexity: bool,
+    /// Whether the density has been seen to curve upwards anywhere.
+    pub met_convexity: bool,
 }
 
 impl<'a> Objective<'a> {
@@ -74,7 +74,8 @@ impl<'a> Objective<'a> {
             held: Vec::new(),
             tilt: Vec::new(),
             evaluations: 0,
-            hessians: 0, met_convexity: false,
+            hessians: 0,
+            met_convexity: false,
             budget,
         }
     }

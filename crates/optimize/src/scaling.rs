@@ -45,7 +45,8 @@ pub(crate) fn equilibrate(
         }
         let change = &probe.gradient - &point.gradient;
         let work = change.component_mul(&steps).abs();
-        objective.met_convexity |= change.dot(&(&probe.position - &point.position)) > 0.1 * (work.sum() + wanted);
+        objective.met_convexity |=
+            change.dot(&(&probe.position - &point.position)) > 0.1 * (work.sum() + wanted);
         let mut sorted: Vec<f64> = free.iter().map(|&index| work[index]).filter(|&work| work > 0.0).collect();
         sorted.sort_unstable_by(f64::total_cmp);
         let median = sorted.get(sorted.len() / 2).copied().unwrap_or(0.0);
