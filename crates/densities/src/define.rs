@@ -65,6 +65,20 @@ pub trait Definition: Univariate {
         let _ = (tail, log_probability);
         None
     }
+
+    /// The probability of a tail with mass on both sides of `x`, if that is cheaper than its log.
+    #[inline(always)]
+    fn plain_tail(&self, tail: Tail, x: f64) -> Option<f64> {
+        let _ = (tail, x);
+        None
+    }
+
+    /// The quantile of a probability strictly between zero and one, if it has a closed form.
+    #[inline(always)]
+    fn plain_quantile(&self, probability: f64) -> Option<f64> {
+        let _ = probability;
+        None
+    }
 }
 
 /// The log of either tail. [`tails!`](crate::tails) implements it.
@@ -199,6 +213,21 @@ macro_rules! distribution {
                     log_tail(self, tail, x)
                 }
 
+                #[inline]
+                fn cdf(&self, x: f64) -> f64 {
+                    plain_tail(self, Tail::Lower, x)
+                }
+
+                #[inline]
+                fn survival(&self, x: f64) -> f64 {
+                    plain_tail(self, Tail::Upper, x)
+                }
+
+                #[inline]
+                fn quantile(&self, probability: f64) -> f64 {
+                    quantile(self, probability)
+                }
+
                 fn log_tail_partials(&self, tail: Tail, x: f64) -> Vec<f64> {
                     log_tail_and_partials::<f64, Self, N>(self.arguments(x), tail).1.to_vec()
                 }
@@ -222,7 +251,7 @@ macro_rules! distribution {
                 }
 
                 fn log_densities(&self, values: &[f64], results: &mut [f64]) -> Result<(), LayoutError> {
-                    evaluate(Self::family(), &[values, $(&[self.$field]),+], results)
+                    log_densities(self, values, results)
                 }
             }
 

@@ -23,6 +23,40 @@ pub enum ParameterError {
     Unmet { distribution: &'static str, parameter: &'static str, requirement: &'static str },
 }
 
+/// Data that an estimate, an update or a classifier cannot use.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs)] // The messages document the variants.
+pub enum DataError {
+    #[error("{what} is {value}, but must be {requirement}")]
+    Invalid { what: &'static str, value: f64, requirement: String },
+    #[error("there is no {result}: {reason}")]
+    Undetermined { result: &'static str, reason: &'static str },
+    #[error(transparent)]
+    Layout(#[from] plausi_core::LayoutError),
+    #[error(transparent)]
+    Parameter(#[from] ParameterError),
+}
+
+impl DataError {
+    pub(crate) fn unless(
+        met: bool,
+        what: &'static str,
+        value: f64,
+        requirement: impl std::fmt::Display,
+    ) -> Result<(), DataError> {
+        if met {
+            Ok(())
+        } else {
+            Err(DataError::Invalid { what, value, requirement: requirement.to_string() })
+        }
+    }
+
+    pub(crate) fn check(what: &'static str, value: f64, domain: Domain) -> Result<(), DataError> {
+        Self::unless(domain.contains(value), what, value, domain)
+    }
+}
+
 /// How far from one a sum of probabilities may be, and how far from symmetric a matrix.
 pub(crate) const SLACK: f64 = 1e-8;
 

@@ -15,19 +15,24 @@
 //! [`Univariate`] or [`Multivariate`]. [`define`] shows how to add a distribution.
 
 mod composite;
+pub mod conjugate;
 mod continuous;
 pub mod define;
 mod description;
 mod discrete;
 mod error;
+mod exponential_family;
 mod family;
+mod fit;
 mod formula;
 pub mod formulas;
 mod multivariate;
+mod naive_bayes;
 mod numbers;
 #[doc(hidden)]
 pub mod plumbing;
 mod quantile;
+pub mod statistics;
 mod univariate;
 mod window;
 
@@ -35,9 +40,11 @@ pub use composite::*;
 pub use continuous::*;
 pub use description::{Chances, Describe, Description, Spread, Weights};
 pub use discrete::*;
-pub use error::ParameterError;
+pub use error::{DataError, ParameterError};
+pub use exponential_family::ExponentialFamily;
 pub use family::{Domain, End, Family, Support};
 pub use multivariate::*;
+pub use naive_bayes::{Classifier, NaiveBayes};
 pub use numbers::Numbers;
 pub use plausi_math::special::Tail;
 pub use univariate::{Range, Univariate};

@@ -8,7 +8,7 @@ use std::marker::PhantomData;
 
 pub use plausi_core::{DensityError, LayoutError, LogDensity};
 pub use plausi_math::{Argument, Erased, Formula, Kernel, Real};
-use plausi_math::{Dual, Shape, slice};
+use plausi_math::{Dual, MAX_ARITY, Shape, slice};
 pub use rand::Rng;
 pub use rand::distr::Distribution;
 
@@ -92,7 +92,42 @@ pub fn evaluate(family: &dyn Family, arguments: &[&[f64]], results: &mut [f64]) 
             LayoutError::check_length(name, results.len(), argument.len())?;
         }
     }
-    slice::evaluate(family.log_density(), arguments, results, &mut []);
+    // A short first block puts the stores of the rest on whole cache lines.
+    let head = if results.len() < 1024 { 0 } else { results.as_ptr().align_offset(64) % 8 };
+    for rows in [0..head, head..results.len()].into_iter().filter(|rows| !rows.is_empty()) {
+        let mut block: [&[f64]; MAX_ARITY] = Default::default();
+        for (part, &argument) in block.iter_mut().zip(arguments) {
+            *part = if argument.len() == 1 { argument } else { &argument[rows.clone()] };
+        }
+        slice::evaluate(family.log_density(), &block[..arguments.len()], &mut results[rows], &mut []);
+    }
+    Ok(())
+}
+
+pub fn log_densities<D: Parametric<N>, const N: usize>(
+    distribution: &D,
+    values: &[f64],
+    results: &mut [f64],
+) -> Result<(), LayoutError> {
+    const SPAN: usize = 1024;
+    let (parameters, range) = (distribution.arguments(0.0), distribution.range());
+    let run = |values: &[f64], results: &mut [f64]| {
+        let arguments: [_; N] = std::array::from_fn(|k| if k == 0 { values } else { &parameters[k..=k] });
+        evaluate(D::family(), &arguments, results)
+    };
+    // Many counts from a narrow distribution repeat, so each is evaluated once and then looked up.
+    let repeat = D::SUPPORT.discrete && range.upper > 1.0 && values.len() >= 8 * SPAN;
+    if !(repeat && values.len() == results.len() && distribution.standard_deviation() < SPAN as f64 / 8.0) {
+        return run(values, results);
+    }
+    let start = (distribution.mean().round() - SPAN as f64 / 2.0).max(range.lower);
+    let (counts, mut table): ([f64; SPAN], _) = (std::array::from_fn(|k| start + k as f64), [0.0; SPAN]);
+    run(&counts, &mut table)?;
+    for (result, &x) in results.iter_mut().zip(values) {
+        // Adding 2^52 leaves a whole number in the low bits.
+        let index = (x + ((1u64 << 52) as f64 - start)).to_bits() as usize % SPAN;
+        *result = if counts[index] == x { table[index] } else { distribution.log_density(x) };
+    }
     Ok(())
 }
 
@@ -140,6 +175,30 @@ pub fn log_tail<D: Parametric<N>, const N: usize>(distribution: &D, tail: Tail, 
 }
 
 #[inline(always)]
+pub fn plain_tail<D: Parametric<N>, const N: usize>(distribution: &D, tail: Tail, x: f64) -> f64 {
+    #[inline(never)]
+    fn otherwise<D: Definition>(distribution: &D, tail: Tail, x: f64) -> f64 {
+        distribution.log_tail(tail, x).exp()
+    }
+    let (range, mut arguments) = (distribution.range(), distribution.arguments(x));
+    settle(D::SUPPORT, &mut arguments, tail);
+    let inside = (range.lower < x || range.discrete && range.lower == x) && x < range.upper;
+    let plain = if inside { distribution.plain_tail(tail, arguments[0]) } else { None };
+    plain.unwrap_or_else(|| otherwise(distribution, tail, x))
+}
+
+#[inline(always)]
+pub fn quantile<D: Definition>(distribution: &D, probability: f64) -> f64 {
+    #[inline(never)]
+    fn otherwise<D: Definition>(distribution: &D, probability: f64) -> f64 {
+        quantile::through_log(distribution, probability)
+    }
+    let plain =
+        if 0.0 < probability && probability < 1.0 { distribution.plain_quantile(probability) } else { None };
+    plain.unwrap_or_else(|| otherwise(distribution, probability))
+}
+
+#[inline(always)]
 fn holds<R: Real>(domain: Domain, x: R) -> R::Mask {
     let zero = R::splat(0.0);
     let finite = x.abs().less(R::splat(f64::INFINITY));
@@ -160,7 +219,7 @@ pub fn log_tail_and_partials<R: Real, D: Parametric<N>, const N: usize>(
 ) -> (R, [R; N]) {
     R::outlined(
         #[inline(always)]
-        move || {
+        || {
             let (zero, support) = (R::splat(0.0), D::SUPPORT);
             let mut valid = arguments[0].equals(arguments[0])
                 & locate(support.lower, &arguments).less_or_equal(locate(support.upper, &arguments));

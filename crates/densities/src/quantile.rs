@@ -34,6 +34,14 @@ pub(crate) fn invert<D: Univariate + ?Sized>(
     })
 }
 
+/// The quantile, by way of the log of the probability.
+#[inline]
+pub(crate) fn through_log<D: Univariate + ?Sized>(distribution: &D, probability: f64) -> f64 {
+    // Near one, rounding a step of the CDF moves it far, next to the tail that is left.
+    let rounded = distribution.range().discrete && probability < 1.0;
+    distribution.inverse_log_tail(Tail::Lower, probability.ln() - f64::from(rounded) * f64::EPSILON)
+}
+
 /// The float with as many others below it as above it, in the bracket.
 fn halfway(low: f64, high: f64) -> f64 {
     // This map is its own inverse, and makes the order of the bits that of the numbers.
@@ -46,15 +54,17 @@ fn search_line<D: Univariate + ?Sized>(distribution: &D, tail: Tail, target: f64
     const NEWTON_STEPS: usize = 40;
     let range = distribution.range();
     let (mut low, mut high) = (range.lower, range.upper);
-    let mut x = distribution.mean() - tail.sign() * 0.5 * distribution.standard_deviation();
+    let (centre, width) = distribution.bulk();
+    let mut x = centre - tail.sign() * 0.5 * width;
     if !(low < x && x < high) {
-        x = [distribution.mean(), 1.0]
-            .into_iter()
-            .find(|&x| low < x && x < high)
-            .unwrap_or(halfway(low, high));
+        x = [centre, 1.0].into_iter().find(|&x| low < x && x < high).unwrap_or(halfway(low, high));
     }
     for iteration in 0..NEWTON_STEPS + 66 {
-        let log_tail = distribution.log_tail(tail, x);
+        // The plain probability is the cheaper, where it cannot underflow.
+        let plain = (target > -30.0)
+            .then(|| if tail == Tail::Lower { distribution.cdf(x) } else { distribution.survival(x) });
+        let log_tail =
+            plain.filter(|&plain| plain > 1e-30).map_or_else(|| distribution.log_tail(tail, x), f64::ln);
         let miss = tail.sign() * (log_tail - target);
         if miss.is_nan() {
             return f64::NAN;
@@ -77,8 +87,9 @@ fn search_line<D: Univariate + ?Sized>(distribution: &D, tail: Tail, target: f64
 fn search_counts<D: Univariate + ?Sized>(distribution: &D, tail: Tail, target: f64) -> f64 {
     let range = distribution.range();
     let (mut low, mut high) = (range.lower - 1.0, range.upper);
-    let mut x = distribution.mean().round().max(range.lower).min(range.upper).min(f64::MAX);
-    let mut stride = (0.5 * distribution.standard_deviation()).ceil().clamp(1.0, f64::MAX).max(1.0);
+    let (centre, width) = distribution.bulk();
+    let mut x = centre.round().max(range.lower).min(range.upper).min(f64::MAX);
+    let mut stride = (0.5 * width).ceil().clamp(1.0, f64::MAX).max(1.0);
     // Strides double until they bracket the answer, and the bracket then halves.
     for _ in 0..2200 {
         let miss = tail.sign() * (distribution.log_tail(tail, x) - target);

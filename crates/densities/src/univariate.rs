@@ -55,6 +55,12 @@ pub trait Univariate: Send + Sync {
         quantile::invert(self, tail, log_probability, |_, _| None)
     }
 
+    /// A point in the bulk and a rough width, for searches to start from. Worth overriding where
+    /// the moments are slow.
+    fn bulk(&self) -> (f64, f64) {
+        (self.mean(), self.standard_deviation())
+    }
+
     /// The log density at each of `values`, on the widest registers that the processor has.
     ///
     /// # Errors
@@ -108,7 +114,7 @@ pub trait Univariate: Send + Sync {
     /// The least `x` with `P(X <= x) >= probability`.
     #[inline]
     fn quantile(&self, probability: f64) -> f64 {
-        self.inverse_log_tail(Tail::Lower, probability.ln())
+        quantile::through_log(self, probability)
     }
 
     /// The quantile of one half.
@@ -173,6 +179,9 @@ macro_rules! forward_univariate {
             log_tail_partials(tail: $crate::Tail, x: f64) -> Vec<f64>;
             mean() -> f64;
             variance() -> f64;
+            bulk() -> (f64, f64);
+            cdf(x: f64) -> f64;
+            survival(x: f64) -> f64;
             draw(rng: &mut dyn rand::Rng) -> f64;
             inverse_log_tail(tail: $crate::Tail, log_probability: f64) -> f64;
             log_densities(values: &[f64], results: &mut [f64]) -> Result<(), plausi_core::LayoutError>;

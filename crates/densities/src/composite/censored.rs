@@ -135,6 +135,10 @@ impl<D: Univariate> Univariate for Censored<D> {
         self.moments().1
     }
 
+    fn bulk(&self) -> (f64, f64) {
+        self.inner.bulk()
+    }
+
     fn draw(&self, rng: &mut dyn Rng) -> f64 {
         self.clamped(self.inner.draw(rng))
     }

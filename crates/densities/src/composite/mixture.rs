@@ -226,6 +226,13 @@ impl<D: Univariate> Univariate for Mixture<D> {
         self.moments().1
     }
 
+    fn bulk(&self) -> (f64, f64) {
+        let parts = self.present().map(|(log, part)| (log.exp(), part.bulk()));
+        let (centre, square) =
+            pooled_moments(parts.map(|(weight, (centre, width))| (weight, (centre, width * width))));
+        (centre, square.sqrt())
+    }
+
     fn draw(&self, rng: &mut dyn Rng) -> f64 {
         self.components[self.table.index(rng)].draw(rng)
     }

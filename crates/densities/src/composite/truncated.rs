@@ -118,6 +118,10 @@ impl<D: Univariate> Univariate for Truncated<D> {
         self.window.moments(&self.inner).1
     }
 
+    fn bulk(&self) -> (f64, f64) {
+        (self.median(), self.inner.bulk().1)
+    }
+
     fn draw(&self, rng: &mut dyn Rng) -> f64 {
         self.inner.sample_between(self.lower, self.upper, rng).unwrap_or(f64::NAN)
     }

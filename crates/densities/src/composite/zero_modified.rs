@@ -133,6 +133,10 @@ impl<D: Univariate, const HURDLE: bool> Univariate for ZeroModified<D, f64, HURD
         self.moments().1
     }
 
+    fn bulk(&self) -> (f64, f64) {
+        self.inner.bulk()
+    }
+
     fn draw(&self, rng: &mut dyn Rng) -> f64 {
         if rng.random_bool(self.zero) {
             0.0

@@ -56,4 +56,15 @@ impl Definition for Beta {
     fn generate<G: Rng + ?Sized>(&self, rng: &mut G) -> f64 {
         rand_distr::Beta::new(self.alpha, self.beta).map_or(f64::NAN, |beta| rng.sample(beta))
     }
+
+    #[inline]
+    fn plain_tail(&self, tail: Tail, x: f64) -> Option<f64> {
+        special::incomplete_beta_given(
+            self.density(x) * x * (1.0 - x),
+            self.alpha,
+            self.beta,
+            [x, 1.0 - x],
+            tail,
+        )
+    }
 }

@@ -37,7 +37,7 @@ impl Unary for Arccotangent {
 
     #[inline(always)]
     fn value<V: Vector>(z: V) -> V {
-        z.each(|z| if z > 1.0 { z.recip().atan() } else { FRAC_PI_2 - z.atan() })
+        z.each(|z| if z > 16.0 { z.recip().atan() } else { FRAC_PI_2 - z.atan() })
     }
 
     #[inline(always)]
@@ -58,6 +58,12 @@ fn angle_tail<R: Real>(z: R, weight: f64, upper: R::Mask) -> (R, R) {
 
 symmetric_tails!(Cauchy, z => angle_tail(z.abs(), FRAC_1_PI, negative(z)));
 
+/// How far out the standard distribution has a tail of `p`, which is at most one half.
+#[inline]
+fn standard_distance(p: f64) -> f64 {
+    if p < 0.25 { (PI * p).tan().recip() } else { (PI * (0.5 - p)).tan() }
+}
+
 impl Definition for Cauchy {
     const SUPPORT: Support = Support::REAL;
 
@@ -70,9 +76,18 @@ impl Definition for Cauchy {
     }
 
     fn invert(&self, tail: Tail, log_probability: f64) -> Option<f64> {
-        let p = log_probability.exp();
-        let distance = if p < 0.25 { (PI * p).tan().recip() } else { (PI * (0.5 - p)).tan() };
-        Some(self.location - tail.sign() * self.scale * distance)
+        Some(self.location - tail.sign() * self.scale * standard_distance(log_probability.exp()))
+    }
+
+    #[inline]
+    fn plain_tail(&self, tail: Tail, x: f64) -> Option<f64> {
+        Some(Arccotangent::value((self.location - x) * self.prepared.0[0] * tail.sign()) * FRAC_1_PI)
+    }
+
+    #[inline]
+    fn plain_quantile(&self, p: f64) -> Option<f64> {
+        let distance = standard_distance(p.min(1.0 - p));
+        Some(self.location + self.scale * distance.copysign(p - 0.5))
     }
 }
 

@@ -1,6 +1,6 @@
 //! The exponential distribution.
 
-use super::shared::hazard_tail;
+use super::shared::{hazard_at, hazard_tail, plain_hazard_tail};
 use crate::define::*;
 
 distribution! {
@@ -43,5 +43,15 @@ impl Definition for Exponential {
 
     fn invert(&self, tail: Tail, log_probability: f64) -> Option<f64> {
         Some(-Tail::Upper.given(tail, log_probability) / self.rate)
+    }
+
+    #[inline]
+    fn plain_tail(&self, tail: Tail, x: f64) -> Option<f64> {
+        Some(plain_hazard_tail(self.rate * x, tail))
+    }
+
+    #[inline]
+    fn plain_quantile(&self, p: f64) -> Option<f64> {
+        Some(hazard_at(p) / self.rate)
     }
 }

@@ -3,7 +3,10 @@
 //! The density is written in the ratio of the variate to its mean, so that no two terms of the size
 //! of the shape are subtracted.
 
-use special::{ln_product, log_incomplete_gamma, stirling_error_slope, stirling_excess};
+use super::shared::normal_or_zero;
+use special::{
+    incomplete_gamma_given, ln_product, log_incomplete_gamma, stirling_error_slope, stirling_excess,
+};
 
 use crate::define::*;
 
@@ -54,6 +57,11 @@ impl Definition for Gamma {
     fn generate<G: Rng + ?Sized>(&self, rng: &mut G) -> f64 {
         draw_gamma(self.shape, rng) / self.rate
     }
+
+    #[inline]
+    fn plain_tail(&self, tail: Tail, x: f64) -> Option<f64> {
+        incomplete_gamma_given(normal_or_zero(self.density(x)) * x, self.shape, x * self.rate, tail)
+    }
 }
 
 distribution! {
@@ -84,5 +92,10 @@ impl Definition for ChiSquared {
 
     fn generate<G: Rng + ?Sized>(&self, rng: &mut G) -> f64 {
         2.0 * draw_gamma(self.freedom / 2.0, rng)
+    }
+
+    #[inline]
+    fn plain_tail(&self, tail: Tail, x: f64) -> Option<f64> {
+        incomplete_gamma_given(normal_or_zero(self.density(x)) * x, self.freedom / 2.0, x / 2.0, tail)
     }
 }

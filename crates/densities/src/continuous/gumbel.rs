@@ -2,7 +2,7 @@
 
 use std::f64::consts::PI;
 
-use super::shared::{hazard_tail, located, log_hazard_at};
+use super::shared::{hazard_tail, located, log_hazard_at, plain_hazard_tail};
 use crate::define::*;
 
 distribution! {
@@ -41,5 +41,15 @@ impl Definition for Gumbel {
 
     fn invert(&self, tail: Tail, log_probability: f64) -> Option<f64> {
         Some(self.location - self.scale * log_hazard_at(tail.opposite(), log_probability))
+    }
+
+    #[inline]
+    fn plain_tail(&self, tail: Tail, x: f64) -> Option<f64> {
+        Some(plain_hazard_tail(((self.location - x) * self.prepared[0]).exp(), tail.opposite()))
+    }
+
+    #[inline]
+    fn plain_quantile(&self, p: f64) -> Option<f64> {
+        Some(self.location - self.scale * (-p.ln()).ln())
     }
 }

@@ -1,6 +1,7 @@
 //! The inverse gamma distribution.
 
-use special::{ln_product, log_incomplete_gamma};
+use super::shared::normal_or_zero;
+use special::{incomplete_gamma_given, ln_product, log_incomplete_gamma};
 
 use super::gamma::{self, draw_gamma};
 use crate::define::*;
@@ -47,5 +48,15 @@ impl Definition for InverseGamma {
 
     fn generate<G: Rng + ?Sized>(&self, rng: &mut G) -> f64 {
         self.scale / draw_gamma(self.shape, rng)
+    }
+
+    #[inline]
+    fn plain_tail(&self, tail: Tail, x: f64) -> Option<f64> {
+        incomplete_gamma_given(
+            normal_or_zero(self.density(x)) * x,
+            self.shape,
+            self.scale / x,
+            tail.opposite(),
+        )
     }
 }

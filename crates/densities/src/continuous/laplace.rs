@@ -42,4 +42,16 @@ impl Definition for Laplace {
     fn invert(&self, tail: Tail, log_probability: f64) -> Option<f64> {
         Some(self.location + tail.sign() * self.scale * (log_probability + LN_2))
     }
+
+    #[inline]
+    fn plain_tail(&self, tail: Tail, x: f64) -> Option<f64> {
+        let z = (x - self.location) * self.prepared[0] * tail.sign();
+        let beyond = 0.5 * (-z.abs()).exp();
+        Some(if z < 0.0 { beyond } else { 1.0 - beyond })
+    }
+
+    #[inline]
+    fn plain_quantile(&self, p: f64) -> Option<f64> {
+        Some(self.location + self.scale * (2.0 * p.min(1.0 - p)).ln().copysign(p - 0.5))
+    }
 }

@@ -47,4 +47,14 @@ impl Definition for LogNormal {
     fn invert(&self, tail: Tail, log_probability: f64) -> Option<f64> {
         Some((self.location + self.scale * standard_inverse(tail, log_probability)?).exp())
     }
+
+    #[inline]
+    fn plain_tail(&self, tail: Tail, x: f64) -> Option<f64> {
+        Some(((x.ln() - self.location) * self.prepared.0[0] * tail.sign()).apply::<special::NormalCdf>())
+    }
+
+    #[inline]
+    fn plain_quantile(&self, p: f64) -> Option<f64> {
+        Some((self.location + self.scale * plausi_math::normal_quantile(p)).exp())
+    }
 }

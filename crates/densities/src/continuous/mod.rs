@@ -27,7 +27,7 @@ pub use laplace::Laplace;
 pub use log_normal::LogNormal;
 pub use logistic::Logistic;
 pub use normal::{HalfNormal, Normal};
-pub use pareto::Pareto;
+pub use pareto::{Lomax, Pareto};
 pub use student_t::{HalfStudentT, StudentT};
 pub use uniform::Uniform;
 pub use weibull::Weibull;

@@ -2,8 +2,9 @@
 
 use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_PI, LN_2};
 
+use plausi_math::normal_quantile;
 use rand_distr::StandardNormal;
-use special::{Erf, normal_log_cdf};
+use special::{Erf, NormalCdf, normal_log_cdf};
 
 use super::shared::{located, symmetric_tails};
 use crate::define::*;
@@ -33,7 +34,7 @@ symmetric_tails!(Normal, z => normal_log_cdf(z));
 
 /// The standard normal's closed-form inverse, for probabilities that do not underflow.
 pub(super) fn standard_inverse(tail: Tail, log_probability: f64) -> Option<f64> {
-    (log_probability > -700.0).then(|| tail.sign() * plausi_math::normal_quantile(log_probability.exp()))
+    (log_probability > -700.0).then(|| tail.sign() * normal_quantile(log_probability.exp()))
 }
 
 impl Definition for Normal {
@@ -49,6 +50,16 @@ impl Definition for Normal {
 
     fn invert(&self, tail: Tail, log_probability: f64) -> Option<f64> {
         Some(self.location + self.scale * standard_inverse(tail, log_probability)?)
+    }
+
+    #[inline]
+    fn plain_tail(&self, tail: Tail, x: f64) -> Option<f64> {
+        Some(((x - self.location) * self.prepared.0[0] * tail.sign()).apply::<NormalCdf>())
+    }
+
+    #[inline]
+    fn plain_quantile(&self, p: f64) -> Option<f64> {
+        Some(self.location + self.scale * normal_quantile(p))
     }
 }
 

@@ -38,6 +38,31 @@ pub(super) fn hazard_tail<R: Real>(hazard: R, log_hazard: R, tail: Tail) -> (R, 
     )
 }
 
+/// Zero for a density that has lost digits to underflow, so that its tail is taken in logs.
+#[inline]
+pub(super) fn normal_or_zero(density: f64) -> f64 {
+    if density.is_normal() { density } else { 0.0 }
+}
+
+/// Such a tail itself.
+#[inline]
+pub(super) fn plain_hazard_tail(hazard: f64, tail: Tail) -> f64 {
+    // Below this limit the series is exact, and above it the subtraction loses at most eight bits.
+    const LIMIT: f64 = 1.0 / 256.0;
+    const SERIES: [f64; 6] = [1.0, 1.0 / 2.0, 1.0 / 6.0, 1.0 / 24.0, 1.0 / 120.0, 1.0 / 720.0];
+    match tail {
+        Tail::Upper => (-hazard).exp(),
+        Tail::Lower if hazard < LIMIT => hazard * plausi_math::polynomial(-hazard, &SERIES),
+        Tail::Lower => 1.0 - (-hazard).exp(),
+    }
+}
+
+/// The hazard at which the lower tail is `p`.
+#[inline]
+pub(super) fn hazard_at(p: f64) -> f64 {
+    -special::ln_near_one(1.0 - p, -p)
+}
+
 /// The log of the hazard at which such a tail has this log probability.
 pub(super) fn log_hazard_at(tail: Tail, log_probability: f64) -> f64 {
     if tail == Tail::Lower && log_probability < -40.0 {

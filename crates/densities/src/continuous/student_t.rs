@@ -6,7 +6,7 @@ use special::{
     ln_1p_excess, ln_near_one, ln_rising_excess, log_incomplete_beta, stirling_error, stirling_error_slope,
 };
 
-use super::shared::{heavy_tail, located};
+use super::shared::{heavy_tail, located, normal_or_zero};
 use crate::define::*;
 
 distribution! {
@@ -98,6 +98,17 @@ impl Definition for StudentT {
 
     fn generate<G: Rng + ?Sized>(&self, rng: &mut G) -> f64 {
         self.location + self.scale * standard_draw(self.freedom, rng)
+    }
+
+    #[inline]
+    fn plain_tail(&self, tail: Tail, x: f64) -> Option<f64> {
+        let (distance, freedom) = (x - self.location, self.freedom);
+        let (prefactor, square) =
+            (normal_or_zero(self.density(x)) * distance.abs(), (distance / self.scale).square());
+        let shares = [square, freedom].map(|part| part / (square + freedom));
+        let beyond =
+            0.5 * special::incomplete_beta_given(prefactor, 0.5, freedom / 2.0, shares, Tail::Upper)?;
+        Some(if distance * tail.sign() < 0.0 { beyond } else { 1.0 - beyond })
     }
 }
 

@@ -49,4 +49,15 @@ impl Definition for Uniform {
         let distance = half_gap(self.lower, self.upper) * (2.0 * log_probability.exp());
         Some(if tail == Tail::Lower { self.lower + distance } else { self.upper - distance })
     }
+
+    #[inline]
+    fn plain_tail(&self, tail: Tail, x: f64) -> Option<f64> {
+        let within = if tail == Tail::Lower { half_gap(self.lower, x) } else { half_gap(x, self.upper) };
+        Some(2.0 * self.prepared[0] * within)
+    }
+
+    #[inline]
+    fn plain_quantile(&self, p: f64) -> Option<f64> {
+        Some(self.lower * (1.0 - p) + self.upper * p)
+    }
 }

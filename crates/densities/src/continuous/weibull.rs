@@ -2,7 +2,7 @@
 
 use special::{ln_gamma, ln_product};
 
-use super::shared::{hazard_tail, log_hazard_at};
+use super::shared::{hazard_at, hazard_tail, log_hazard_at, plain_hazard_tail};
 use crate::define::*;
 
 distribution! {
@@ -41,9 +41,23 @@ impl Definition for Weibull {
     const SUPPORT: Support = Support::POSITIVE;
 
     fn moments(&self) -> (f64, f64) {
-        let (first, second) = (ln_gamma(1.0 + 1.0 / self.shape), ln_gamma(1.0 + 2.0 / self.shape));
-        let mean = self.scale * first.exp();
-        (mean, mean.square() * (second - 2.0 * first).exp_m1())
+        let power = self.shape.recip();
+        let log_mean = ln_gamma(1.0 + power);
+        // At a large shape the difference cancels. Its series has the terms ζ(k) (2^k - 2) (-power)^k / k.
+        let log_ratio = if power < 0.003 {
+            const SERIES: [f64; 5] = [
+                1.6449340668482264,
+                -2.4041138063191885,
+                3.788131317988984,
+                -6.22156653086022,
+                10.512544973839308,
+            ];
+            plausi_math::polynomial(power, &SERIES) * power.square()
+        } else {
+            ln_gamma(1.0 + 2.0 * power) - 2.0 * log_mean
+        };
+        let mean = self.scale * log_mean.exp();
+        (mean, mean.square() * log_ratio.exp_m1())
     }
 
     fn generate<G: Rng + ?Sized>(&self, rng: &mut G) -> f64 {
@@ -52,5 +66,15 @@ impl Definition for Weibull {
 
     fn invert(&self, tail: Tail, log_probability: f64) -> Option<f64> {
         Some(self.scale * (log_hazard_at(tail, log_probability) / self.shape).exp())
+    }
+
+    #[inline]
+    fn plain_tail(&self, tail: Tail, x: f64) -> Option<f64> {
+        Some(plain_hazard_tail((self.shape * ln_product(x, self.prepared.0[0])).exp(), tail))
+    }
+
+    #[inline]
+    fn plain_quantile(&self, p: f64) -> Option<f64> {
+        Some(self.scale * hazard_at(p).powf(self.shape.recip()))
     }
 }

@@ -46,6 +46,16 @@ impl Definition for Bernoulli {
     fn generate<G: Rng + ?Sized>(&self, rng: &mut G) -> f64 {
         f64::from(rng.random_bool(self.probability))
     }
+
+    #[inline]
+    fn plain_tail(&self, tail: Tail, _: f64) -> Option<f64> {
+        Some(if tail == Tail::Lower { 1.0 - self.probability } else { self.probability })
+    }
+
+    #[inline]
+    fn plain_quantile(&self, p: f64) -> Option<f64> {
+        Some(f64::from(p > 1.0 - self.probability))
+    }
 }
 
 distribution! {

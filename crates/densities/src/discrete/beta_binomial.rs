@@ -3,7 +3,7 @@
 //! By Bayes's rule its mass is likelihood times prior over posterior, at any probability. At the
 //! posterior mean each of the three is in its saddle-point form.
 
-use special::{ln_near_one, log_share_ratios, stirling_error, stirling_error_slope};
+use special::{ln_near_one, stirling_error, stirling_error_slope};
 
 use super::binomial::{self, draw_binomial};
 use crate::define::*;
@@ -28,21 +28,18 @@ fn log_mass<R: Real>(x: R, trials: R, alpha: R, beta: R) -> R {
             let (p, q) = (a / total, b / total);
             // The shares cannot underflow, so their logs are not needed.
             let chance = Chance { shares: [p, q], logs: [R::splat(f64::NEG_INFINITY); 2] };
-            let [first, second] = log_share_ratios(
-                [alpha, beta],
-                [p, q],
-                #[inline(always)]
-                || chance.logs,
-            );
+            let gap = (beta * x - alpha * (trials - x)) / total;
+            let (first, second) =
+                (ln_near_one(prior * p / alpha, gap / alpha), ln_near_one(prior * q / beta, -gap / beta));
             let errors = (stirling_error(a) - stirling_error(alpha))
                 + (stirling_error(b) - stirling_error(beta))
                 - (stirling_error(total) - stirling_error(prior));
-            let value = alpha * first
-                + beta * second
-                + errors
-                + ((alpha / a) * (beta / b) * (total / prior)).ln() * 0.5;
-            let outside = uncountable(x) | trials.less(x);
-            excluding(outside, value + binomial::log_mass(x, trials, chance))
+            // The ratio of the widths, by way of the side that has changed less.
+            let fewer = x.less(trials - x);
+            let widths = R::select(fewer, alpha / a, beta / b).ln() - R::select(fewer, second, first);
+            let value = alpha * first + beta * second + errors + widths * 0.5;
+            let outside = uncountable(x) | uncountable(trials) | trials.less(x);
+            excluding(outside, value + binomial::saddle_point(x, trials, chance))
         },
     )
 }
@@ -61,11 +58,20 @@ fn digamma_gain<R: Real>(start: R, steps: R) -> R {
     )
 }
 
+/// The derivative in one shape, which has gained `count` while the `other` gained the `rest`.
+#[inline(always)]
+fn in_shape<R: Real>(shape: R, count: R, other: R, rest: R) -> R {
+    // Four digammas, paired across the smaller gaps.
+    let across = other.less(count);
+    let first = digamma_gain(shape, R::select(across, other, count));
+    first - digamma_gain(shape + R::select(across, count, other), R::select(across, other, count) + rest)
+}
+
 formula! {
     impl BetaBinomial, "BetaBinomial";
     eval [x, trials, alpha, beta] => {
-        let (zero, shared) = (R::splat(0.0), digamma_gain(alpha + beta, trials));
-        let partials = [zero, zero, digamma_gain(alpha, x) - shared, digamma_gain(beta, trials - x) - shared];
+        let (zero, failures) = (R::splat(0.0), trials - x);
+        let partials = [zero, zero, in_shape(alpha, x, beta, failures), in_shape(beta, failures, alpha, x)];
         (log_mass(x, trials, alpha, beta), partials)
     }
 }

@@ -1,7 +1,9 @@
-//! The binomial distribution, in the saddle-point form of Loader (2000).
+//! The binomial distribution, for many trials in the saddle-point form of Loader (2000).
 
 use plausi_math::Argument;
-use special::{log_incomplete_beta, log_share_ratios, stirling_excess_of_count};
+use special::{
+    SMALL_COUNT, ln_small_factorial, log_incomplete_beta, log_share_ratios, stirling_excess_of_count,
+};
 
 use crate::define::*;
 
@@ -21,18 +23,39 @@ impl Binomial {
 }
 
 #[inline(always)]
-pub(super) fn log_mass<R: Real>(x: R, trials: R, chance: Chance<R>) -> R {
+fn log_mass<R: Real>(x: R, trials: R, chance: Chance<R>) -> R {
     let failures = trials - x;
-    let [first, second] = log_share_ratios(
-        [x, failures],
-        chance.shares,
-        #[inline(always)]
-        || chance.logs,
+    let value = piecewise!(
+        R,
+        trials.less_or_equal(R::splat(SMALL_COUNT)),
+        {
+            let ln_choose = ln_small_factorial(trials) - ln_small_factorial(x) - ln_small_factorial(failures);
+            ln_choose + x.chain(chance.logs[0]) + failures.chain(chance.logs[1])
+        },
+        saddle_point(x, trials, chance)
     );
-    let excess =
-        stirling_excess_of_count(trials) - stirling_excess_of_count(x) - stirling_excess_of_count(failures);
-    let value = excess + x.chain(first) + failures.chain(second);
     excluding(uncountable(x) | uncountable(trials) | negative(failures), value)
+}
+
+#[inline(always)]
+pub(super) fn saddle_point<R: Real>(x: R, trials: R, chance: Chance<R>) -> R {
+    R::outlined(
+        #[inline(always)]
+        || {
+            let failures = trials - x;
+            let [first, second] = log_share_ratios(
+                [x, failures],
+                chance.shares,
+                #[inline(always)]
+                || chance.logs,
+            );
+            stirling_excess_of_count(trials)
+                - stirling_excess_of_count(x)
+                - stirling_excess_of_count(failures)
+                + x.chain(first)
+                + failures.chain(second)
+        },
+    )
 }
 
 formula! {

@@ -4,8 +4,8 @@
 
 use plausi_math::Argument;
 use special::{
-    ln_1p_excess, ln_near_one, ln_rising_excess, log_incomplete_beta, log_share_ratios, stirling_error,
-    stirling_error_slope, stirling_excess_of_count,
+    SMALL_COUNT, ln_1p_excess, ln_near_one, ln_rising_excess, ln_small_factorial, log_incomplete_beta,
+    log_share_ratios, stirling_error, stirling_error_slope, stirling_excess,
 };
 
 use super::poisson::{self, draw_poisson};
@@ -33,7 +33,29 @@ impl NegativeBinomial {
 fn chance<R: Real>(mean: R, shape: R) -> Chance<R> {
     let total = mean + shape;
     let (p, q) = (mean / total, shape / total);
-    Chance { shares: [p, q], logs: [ln_near_one(p, -q), ln_near_one(q, -p)] }
+    let tiny = p.less(R::splat(f64::MIN_POSITIVE));
+    let ln_p = ln_near_one(R::select(tiny, mean, p), -q) - piecewise!(R, tiny, total.ln(), R::splat(0.0));
+    Chance { shares: [p, q], logs: [ln_p, ln_near_one(q, -p)] }
+}
+
+/// The same from the log of the mean. Subtracting the log of a huge shape would cost digits, so the
+/// log odds are only for a mean that is out of range.
+#[inline(always)]
+fn chance_from_log<R: Real>(log_mean: R, shape: R) -> Chance<R> {
+    R::outlined(
+        #[inline(always)]
+        || {
+            let (mut near, far) = (chance(log_mean.exp(), shape), R::splat(600.0).less(log_mean.abs()));
+            if R::any(far) {
+                let odds = Chance::from_logit(log_mean - shape.ln());
+                for k in 0..2 {
+                    near.shares[k] = R::select(far, odds.shares[k], near.shares[k]);
+                    near.logs[k] = R::select(far, odds.logs[k], near.logs[k]);
+                }
+            }
+            near
+        },
+    )
 }
 
 #[inline(always)]
@@ -44,23 +66,25 @@ fn shared<R: Real>(Chance { shares, logs }: Chance<R>, shape: R) -> [R; 6] {
 /// The log mass, and its derivatives in the log of the mean and in the shape.
 #[inline(always)]
 fn log_mass<R: Real>(x: R, shape: R, [p, q, ln_p, ln_q, error, slope]: [R; 6]) -> [R; 3] {
-    R::outlined(
+    let (total, growth, gap) = (x + shape, x / shape, x * q - shape * p);
+    let [value, second] = R::outlined(
         #[inline(always)]
-        move || {
+        || {
             let [first, second] = log_share_ratios(
                 [x, shape],
                 [p, q],
                 #[inline(always)]
                 || [ln_p, ln_q],
             );
-            let (total, growth, gap) = (x + shape, x / shape, x * q - shape * p);
-            let excess =
-                (stirling_error(total) - error) - (growth + 1.0).ln() * 0.5 - stirling_excess_of_count(x);
-            let value = excluding(uncountable(x), excess + x.chain(first) + shape * second);
-            let slopes = (stirling_error_slope(total) - slope) + growth / total * 0.5;
-            [value, gap, slopes + ln_1p_excess(gap / shape, second)]
+            let small = x.less_or_equal(R::splat(SMALL_COUNT));
+            let count_excess =
+                piecewise!(R, small, ln_small_factorial(x) - x.chain(x.ln()) + x, stirling_excess(x));
+            let excess = (stirling_error(total) - error) - (growth + 1.0).ln() * 0.5 - count_excess;
+            [excluding(uncountable(x), excess + x.chain(first) + shape * second), second]
         },
-    )
+    );
+    let slopes = (stirling_error_slope(total) - slope) + growth / total * 0.5;
+    [value, gap, slopes + ln_1p_excess(gap / shape, second)]
 }
 
 formula! {
@@ -86,6 +110,18 @@ impl Definition for NegativeBinomial {
     fn generate<G: Rng + ?Sized>(&self, rng: &mut G) -> f64 {
         draw_poisson(self.mean * (draw_gamma(self.shape, rng) / self.shape), rng)
     }
+
+    #[inline]
+    fn plain_tail(&self, tail: Tail, x: f64) -> Option<f64> {
+        let (total, [p, q, ..]) = (x + self.shape, self.prepared);
+        special::incomplete_beta_given(
+            self.density(x) * total * p,
+            x + 1.0,
+            self.shape,
+            [p, q],
+            tail.opposite(),
+        )
+    }
 }
 
 distribution! {
@@ -96,7 +132,7 @@ distribution! {
 formula! {
     impl NegativeBinomialLog, "NegativeBinomial (log)";
     prepare [_, log_mean, shape] => [p, q, ln_p, ln_q, error, slope] =
-        shared(Chance::from_logit(log_mean - shape.ln()), shape);
+        shared(chance_from_log(log_mean, shape), shape);
     eval [x, _, shape] => {
         let [value, in_log_mean, in_shape] = log_mass(x, shape, [p, q, ln_p, ln_q, error, slope]);
         (value, [R::splat(0.0), in_log_mean, in_shape])
@@ -129,7 +165,7 @@ formula! {
 }
 
 tails!(NegativeBinomialLog, value [x, log_mean, shape], tail => {
-    log_incomplete_beta(x + 1.0, shape, Chance::from_logit(log_mean - shape.ln()), tail.opposite())
+    log_incomplete_beta(x + 1.0, shape, chance_from_log(log_mean, shape), tail.opposite())
 });
 
 impl Definition for NegativeBinomialLog {

@@ -1,7 +1,9 @@
-//! The Poisson distribution, in the saddle-point form of Loader (2000).
+//! The Poisson distribution, at large counts in the saddle-point form of Loader (2000).
 
 use plausi_math::Argument;
-use special::{ln_gamma, log_incomplete_gamma, stirling_excess_of_count};
+use special::{
+    SMALL_COUNT, incomplete_gamma_given, ln_gamma, ln_small_factorial, log_incomplete_gamma, stirling_excess,
+};
 
 use crate::define::*;
 
@@ -17,31 +19,32 @@ impl Poisson {
     }
 }
 
-/// The log mass. `$ln_rate` is evaluated only where the rate is too small to divide.
-macro_rules! log_mass {
-    ($x:ident, $rate:ident, $ln_rate:expr) => {{
-        let count = $x.at_least(R::splat(1.0));
-        let ratio = $rate / count;
-        let log = piecewise!(
-            R,
-            ratio.less(R::splat(f64::MIN_POSITIVE)),
-            R::outlined(
-                #[inline(always)]
-                move || $ln_rate - count.ln()
-            ),
-            ratio.ln()
-        );
-        // Both terms come from the rounded ratio, so that its error cancels.
-        let body = R::select($x.equals(R::splat(0.0)), -$rate, count * (log - (ratio - 1.0)));
-        excluding(uncountable($x) | endless($rate), body - stirling_excess_of_count($x))
-    }};
+#[inline(always)]
+fn log_mass<R: Real>(x: R, rate: R, ln_rate: R) -> R {
+    let small = x.less_or_equal(R::splat(SMALL_COUNT));
+    let value =
+        piecewise!(R, small, x.chain(ln_rate) - rate - ln_small_factorial(x), saddle_point(x, rate, ln_rate));
+    excluding(uncountable(x) | endless(rate), value)
+}
+
+#[inline(always)]
+fn saddle_point<R: Real>(x: R, rate: R, ln_rate: R) -> R {
+    R::outlined(
+        #[inline(always)]
+        || {
+            // Both terms come from the rounded ratio, so that its error cancels.
+            let ratio = rate / x;
+            let log = piecewise!(R, ratio.less(R::splat(f64::MIN_POSITIVE)), ln_rate - x.ln(), ratio.ln());
+            x * (log - (ratio - 1.0)) - stirling_excess(x)
+        },
+    )
 }
 
 formula! {
     impl Poisson, "Poisson";
+    prepare [_, rate] => [ln_rate] = [rate.ln()];
     eval [x, rate] => {
-        let value = requiring(!negative(rate), log_mass!(x, rate, rate.ln()));
-        (value, [R::splat(0.0), x.chain(rate.recip()) - 1.0])
+        (requiring(!negative(rate), log_mass(x, rate, ln_rate)), [R::splat(0.0), x.chain(rate.recip()) - 1.0])
     }
     parts LnFactorial, Body
 }
@@ -81,6 +84,11 @@ impl Definition for Poisson {
     fn generate<G: Rng + ?Sized>(&self, rng: &mut G) -> f64 {
         draw_poisson(self.rate, rng)
     }
+
+    #[inline]
+    fn plain_tail(&self, tail: Tail, x: f64) -> Option<f64> {
+        incomplete_gamma_given(self.density(x) * self.rate, x + 1.0, self.rate, tail.opposite())
+    }
 }
 
 distribution! {
@@ -91,7 +99,7 @@ distribution! {
 formula! {
     impl PoissonLog, "Poisson (log)";
     prepare [_, log_rate] => [rate] = [log_rate.exp()];
-    eval [x, log_rate] => { (log_mass!(x, rate, log_rate), [R::splat(0.0), x - rate]) }
+    eval [x, log_rate] => { (log_mass(x, rate, log_rate), [R::splat(0.0), x - rate]) }
     parts LnFactorial, LogBody
 }
 

@@ -49,6 +49,11 @@ impl<M: Numbers, S: Numbers> MvNormal<M, S> {
         self.factor.covariance()
     }
 
+    /// The inverse of the covariance matrix.
+    pub fn precision_matrix(&self) -> DMatrix<f64> {
+        self.factor.precision()
+    }
+
     fn at_distance(&self, squared: f64) -> f64 {
         -0.5 * squared - self.factor.log_det - self.factor.size() as f64 * LN_SQRT_2PI
     }

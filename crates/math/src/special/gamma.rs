@@ -86,15 +86,17 @@ fn nan_below_zero<R: Real>(x: R, value: R) -> R {
 /// `ln Γ(x)` for small `x`, by the recurrence to the nearest point around two.
 #[inline(always)]
 fn small_ln_gamma<V: Vector>(x: V) -> V {
-    let (low, lowest) = (x.less(V::splat(1.5)), x.less(V::splat(0.5)));
-    let mut offset = V::select(lowest, x, V::select(low, x - 1.0, x - 2.0));
-    let mut product = V::select(lowest, x * (x + 1.0), V::select(low, x, V::splat(1.0)));
-    for step in 0..ASYMPTOTIC - 2 {
-        let above = V::splat(2.5 + step as f64).less(x);
-        product = V::select(above, product * (x - (step + 1) as f64), product);
-        offset = V::select(above, x - (step + 3) as f64, offset);
+    const NO_FRACTION: f64 = (1u64 << 52) as f64;
+    let nearest = x + NO_FRACTION - NO_FRACTION;
+    let (offset, low) = (x - nearest, nearest.less(V::splat(2.0)));
+    // Two products, which halves the wait.
+    let mut products =
+        [V::select(low, x, V::splat(1.0)), V::select(nearest.less(V::splat(1.0)), x + 1.0, V::splat(1.0))];
+    for step in 2..ASYMPTOTIC {
+        products[step % 2] *=
+            V::select(V::splat(step as f64).less(nearest), offset + step as f64, V::splat(1.0));
     }
-    let log = product.ln();
+    let log = (products[0] * products[1]).ln();
     nan_below_zero(x, polynomial(offset, &NEAR_TWO).mul_add(offset, V::select(low, -log, log)))
 }
 
@@ -129,7 +131,7 @@ macro_rules! outlined_unary {
 
             #[inline(always)]
             fn value<V: Vector>($x: V) -> V {
-                V::outlined(#[inline(always)] move || $value)
+                V::outlined(#[inline(always)] || $value)
             }
 
             #[inline(always)]
@@ -168,16 +170,31 @@ outlined_unary! {
 }
 
 outlined_unary! {
-    StirlingErrorSlope, "stirling_error_slope",
+    StirlingExcess, "stirling_excess",
     |x| {
-        let (shifted, sum) = shift(x);
-        let inverse = shifted.recip();
-        series_slope(inverse) + piecewise!(V, is_small(x), {
-            let near = x.recip();
-            (shifted * near).ln() + (near - inverse) * 0.5 - sum
-        }, V::splat(0.0))
+        let log = x.ln();
+        piecewise!(V, is_small(x), small_ln_gamma(x) - (x - 1.0) * log + x, series(x) + log * 0.5 + LN_SQRT_2PI)
     },
-    {
+    stirling_error_slope(x) + x.recip() * 0.5
+}
+
+/// Inline, so that a caller that wants no derivatives does not pay for it.
+struct StirlingErrorSlope;
+
+impl Unary for StirlingErrorSlope {
+    const NAME: &'static str = "stirling_error_slope";
+
+    #[inline(always)]
+    fn value<V: Vector>(x: V) -> V {
+        let (shifted, sum) = shift(x);
+        let (inverse, near) = (shifted.recip(), x.recip());
+        let shifts =
+            piecewise!(V, is_small(x), (shifted * near).ln() + (near - inverse) * 0.5 - sum, V::splat(0.0));
+        series_slope(inverse) + shifts
+    }
+
+    #[inline(always)]
+    fn derivative<R: Real>(x: R, _: R) -> R {
         let inverse = x.recip();
         piecewise!(R, is_small(x), trigamma(x) - inverse - inverse.square() * 0.5, series_curvature(inverse))
     }
@@ -226,44 +243,46 @@ pub fn stirling_error_slope<R: Real>(x: R) -> R {
 /// `ln x! - x ln x + x` for `x > 0`, which grows like `ln sqrt(2 pi x)`.
 #[inline(always)]
 pub fn stirling_excess<R: Real>(x: R) -> R {
-    stirling_error(x) + x.ln() * 0.5 + LN_SQRT_2PI
+    x.apply::<StirlingExcess>()
 }
 
-/// [`stirling_excess`] of a whole number, which may be zero. Small ones come from a table.
+/// [`stirling_excess`] of a whole number, which may be zero.
 #[inline(always)]
 pub fn stirling_excess_of_count<R: Real>(count: R) -> R {
-    count.apply::<CountExcess>()
+    R::select(count.equals(R::splat(0.0)), R::splat(0.0), stirling_excess(count))
 }
 
-struct CountExcess;
+/// The largest count in the table of [`ln_small_factorial`]. Up to here, a few log factorials can be
+/// subtracted with an error below 1e-12.
+pub const SMALL_COUNT: f64 = 255.0;
 
-impl Unary for CountExcess {
-    const NAME: &'static str = "stirling_excess";
+/// `ln count!` from a table, for a whole number up to [`SMALL_COUNT`]. For any other the result means nothing.
+#[inline(always)]
+pub fn ln_small_factorial<R: Real>(count: R) -> R {
+    count.apply::<SmallFactorial>()
+}
+
+struct SmallFactorial;
+
+impl Unary for SmallFactorial {
+    const NAME: &'static str = "ln_factorial";
 
     #[inline(always)]
     fn value<V: Vector>(count: V) -> V {
-        const SIZE: usize = 1024;
+        const SIZE: usize = SMALL_COUNT as usize + 1;
         static TABLE: LazyLock<[f64; SIZE]> =
-            LazyLock::new(|| std::array::from_fn(|k| if k == 0 { 0.0 } else { stirling_excess(k as f64) }));
+            LazyLock::new(|| std::array::from_fn(|k| libm::lgamma(k as f64 + 1.0)));
         let table = &*TABLE;
-        piecewise!(
-            V,
-            count.less(V::splat(SIZE as f64)),
-            count.each(
-                #[inline(always)]
-                // Adding 2^52 leaves a whole number in the low bits.
-                |count| table[(count + (1u64 << 52) as f64).to_bits() as usize % SIZE]
-            ),
-            V::outlined(
-                #[inline(always)]
-                move || series(count) + count.ln() * 0.5 + LN_SQRT_2PI
-            )
+        // Adding 2^52 leaves a whole number in the low bits.
+        (count + (1u64 << 52) as f64).each(
+            #[inline(always)]
+            |shifted| table[shifted.to_bits() as usize % SIZE],
         )
     }
 
     #[inline(always)]
     fn derivative<R: Real>(count: R, _: R) -> R {
-        stirling_error_slope(count) + count.recip() * 0.5
+        digamma(count + 1.0)
     }
 }
 

@@ -46,34 +46,107 @@ impl Tail {
 
 /// At the mean, a fraction takes about ten times the cube root of the smaller shape in terms. This
 /// many reach shapes of 1e16.
-const MOST_TERMS: usize = 3_000_000;
+const MOST_TERMS: u32 = 3_000_000;
 
 const TOLERANCE: f64 = f64::EPSILON / 4.0;
 
 /// `first + a(1) / (b(1) + a(2) / (b(2) + ...))` by Steed's method, in the `active` lanes.
 ///
 /// `term(m)` gives `[factor, rest, b]` with `a = factor * rest`. At a whole shape `factor` reaches
-/// zero and ends the fraction, but not its derivative, so convergence is judged as if it did not.
+/// zero and ends the fraction, but not its derivative, so with `smooth` convergence is judged as if
+/// it did not.
 #[inline(always)]
-fn continued_fraction<R: Real>(mut active: R::Mask, first: R, term: impl Fn(f64) -> [R; 3]) -> R {
-    let [factor, rest, b] = term(1.0);
-    let mut inverse = b.recip();
-    let mut step = factor * rest * inverse;
-    let mut bound = factor.abs().at_least(R::splat(1.0)) * rest * inverse;
-    let mut sum = first + step;
+fn continued_fraction<R: Real>(
+    mut active: R::Mask,
+    smooth: bool,
+    first: R,
+    term: impl Fn(f64) -> [R; 3],
+) -> R {
+    let padded = |factor: R| if smooth { factor.abs().at_least(R::splat(1.0)) } else { factor };
+    let [factor, rest, mut denominator] = term(1.0);
+    let (mut step, mut bound) = (factor * rest / denominator, padded(factor) * rest / denominator);
+    let (mut sum, mut inverse) = (first + step, denominator.recip());
     for m in 2..MOST_TERMS {
         active = active & (sum.abs() * TOLERANCE).less(bound.abs());
         if !R::any(active) {
             break;
         }
-        let [factor, rest, b] = term(m as f64);
-        let carried = rest * inverse;
-        inverse = (b + factor * carried).recip();
-        step *= -factor * carried * inverse;
-        bound *= factor.abs().at_least(R::splat(1.0)) * carried * inverse;
+        let [factor, rest, b] = term(f64::from(m));
+        let (carried, padded) = (factor * rest * inverse, padded(factor) * rest * inverse);
+        denominator = b + carried;
+        inverse = denominator.recip();
+        step *= -carried * inverse;
+        bound *= padded * inverse;
         sum = R::select(active, sum + step, sum);
     }
     R::select(active, R::splat(f64::NAN), sum)
+}
+
+/// What `x^a exp(-x) / Γ(a)` is divided by to give the `side` tail, which must be about the smaller.
+#[inline(always)]
+fn gamma_fraction<R: Real>(active: R::Mask, smooth: bool, a: R, x: R, side: Tail) -> R {
+    let gap = x - a;
+    if side == Tail::Upper {
+        return continued_fraction(active, smooth, gap + 1.0, |m| {
+            [a - m, R::splat(m), gap + (2.0 * m + 1.0)]
+        });
+    }
+    continued_fraction(active, smooth, a * (-gap + 1.0) / (a + 1.0), |m| {
+        let share = x / (a + (2.0 * m - 1.0));
+        let b = share * m + m + (a + m) * (-gap + (2.0 * m + 1.0)) / (a + (2.0 * m + 1.0));
+        [R::splat(m), (a + (m - 1.0)) * share.square(), b]
+    })
+}
+
+/// What `x^a y^b / B(a, b)` is divided by to give `I_x(a, b)`, where [`is_below`] holds.
+#[inline(always)]
+fn beta_fraction<R: Real>(active: R::Mask, smooth: bool, a: R, b: R, [x, y]: [R; 2]) -> R {
+    let (total, lead) = (a + b, a * y - b * x + 1.0);
+    continued_fraction(active, smooth, a * lead / (a + 1.0), |m| {
+        let share = x / (a + (2.0 * m - 1.0));
+        let last = (a + m) * (lead + (y + 1.0) * m) / (a + (2.0 * m + 1.0));
+        let rest = (a + (m - 1.0)) * share * ((total + (m - 1.0)) * share) * m;
+        [b - m, rest, (b - m) * share * m + m + last]
+    })
+}
+
+/// Whether `x < (a + 1) / (a + b + 2)`.
+#[inline(always)]
+fn is_below<R: Real>(a: R, b: R, [x, y]: [R; 2]) -> R::Mask {
+    (x * (b + 1.0)).less(y * (a + 1.0))
+}
+
+/// The `wanted` tail from the `known` one, unless digits have underflowed or would cancel.
+fn plain(prefactor: f64, known: Tail, probability: f64, wanted: Tail) -> Option<f64> {
+    let sound = prefactor > 1e-280 && probability < if known == wanted { 2.0 } else { 0.99 };
+    sound.then_some(if known == wanted { probability.min(1.0) } else { 1.0 - probability })
+}
+
+/// `P(a, x)` or `Q(a, x)` itself, for a caller that has `prefactor = x^a exp(-x) / Γ(a)` at hand.
+/// It is `None` where only [`log_incomplete_gamma`] is accurate.
+pub fn incomplete_gamma_given(prefactor: f64, a: f64, x: f64, tail: Tail) -> Option<f64> {
+    let below = x < a + 1.0;
+    if x < 25.0 && (below || tail == Tail::Lower && x < a + 8.0) {
+        // No term waits for a division, so the power series beats the fraction here.
+        let (mut term, mut sum, mut shape) = (1.0, 1.0, a);
+        while term > TOLERANCE * sum {
+            shape += 1.0;
+            term *= x / shape;
+            sum += term;
+        }
+        return plain(prefactor, Tail::Lower, prefactor * sum / a, tail);
+    }
+    let side = if x < a { Tail::Lower } else { Tail::Upper };
+    plain(prefactor, side, prefactor / gamma_fraction(true, false, a, x, side), tail)
+}
+
+/// `I_x(a, b)` or its complement, for a caller that has `prefactor = x^a y^b / B(a, b)` at hand, with
+/// `shares = [x, y]`. It is `None` where only [`log_incomplete_beta`] is accurate.
+pub fn incomplete_beta_given(prefactor: f64, a: f64, b: f64, shares: [f64; 2], tail: Tail) -> Option<f64> {
+    let below = is_below(a, b, shares);
+    let (side, a, b, shares) =
+        if below { (Tail::Lower, a, b, shares) } else { (Tail::Upper, b, a, [shares[1], shares[0]]) };
+    plain(prefactor, side, prefactor / beta_fraction(true, false, a, b, shares), tail)
 }
 
 /// `ln(1 + a Σ t(n) / (a + n))` over `n >= 1`, where `t(n) = t(n - 1) factor(n) x / n`.
@@ -136,21 +209,13 @@ fn gamma_by_fraction<R: Real>(active: R::Mask, a: R, x: R, ln_x: R, tail: Tail) 
     let log_ratio = piecewise!(R, in_range, ln_near_one(ratio, gap / a), ln_x - ln_a);
     let prefactor = a * log_ratio - gap + ln_a - stirling_excess(a);
     let below = x.less(a + 0.5);
+    let endless = x.equals(R::splat(f64::INFINITY));
     piecewise!(
         R,
         below,
+        tail.given(Tail::Lower, prefactor - gamma_fraction(active & below, true, a, x, Tail::Lower).ln()),
         {
-            let fraction = continued_fraction(active & below, a * (-gap + 1.0) / (a + 1.0), |m| {
-                let share = x / (a + (2.0 * m - 1.0));
-                let b = share * m + m + (a + m) * (-gap + (2.0 * m + 1.0)) / (a + (2.0 * m + 1.0));
-                [R::splat(m), (a + (m - 1.0)) * share.square(), b]
-            });
-            tail.given(Tail::Lower, prefactor - fraction.ln())
-        },
-        {
-            let term = |m: f64| [a - m, R::splat(m), gap + (2.0 * m + 1.0)];
-            let log = prefactor - continued_fraction(active & !below, gap + 1.0, term).ln();
-            let endless = x.equals(R::splat(f64::INFINITY));
+            let log = prefactor - gamma_fraction(active & !below, true, a, x, Tail::Upper).ln();
             tail.given(Tail::Upper, R::select(endless, R::splat(f64::NEG_INFINITY), log))
         }
     )
@@ -162,7 +227,7 @@ pub fn log_incomplete_beta<R: Real>(a: R, b: R, x: Chance<R>, tail: Tail) -> R {
     R::outlined(
         #[inline(always)]
         move || {
-            let below = (x.shares[0] * (b + 1.0)).less(x.shares[1] * (a + 1.0));
+            let below = is_below(a, b, x.shares);
             piecewise!(
                 R,
                 below,
@@ -173,13 +238,13 @@ pub fn log_incomplete_beta<R: Real>(a: R, b: R, x: Chance<R>, tail: Tail) -> R {
     )
 }
 
-/// `ln I_x(a, b)` for `x <= (a + 1) / (a + b + 2)`.
+/// `ln I_x(a, b)`, where [`is_below`] holds.
 #[inline(always)]
 fn near_beta_tail<R: Real>(active: R::Mask, a: R, b: R, chance: Chance<R>) -> R {
     R::outlined(
         #[inline(always)]
         move || {
-            let ([x, y], series) = (chance.shares, a.less(R::splat(1.0)));
+            let (x, series) = (chance.shares[0], a.less(R::splat(1.0)));
             piecewise!(
                 R,
                 series,
@@ -188,13 +253,8 @@ fn near_beta_tail<R: Real>(active: R::Mask, a: R, b: R, chance: Chance<R>) -> R 
                     a * chance.logs[0] + ln_rising(b, a) - ln_rising(R::splat(1.0), a) + sum
                 },
                 {
-                    let (total, lead) = (a + b, a * y - b * x + 1.0);
-                    let fraction = continued_fraction(active & !series, a * lead / (a + 1.0), |m| {
-                        let share = x / (a + (2.0 * m - 1.0));
-                        let last = (a + m) * (lead + (y + 1.0) * m) / (a + (2.0 * m + 1.0));
-                        let rest = (a + (m - 1.0)) * share * ((total + (m - 1.0)) * share) * m;
-                        [b - m, rest, (b - m) * share * m + m + last]
-                    });
+                    let (total, fraction) =
+                        (a + b, beta_fraction(active & !series, true, a, b, chance.shares));
                     let [first, second] = log_share_ratios([a, b], chance.shares, || chance.logs);
                     let errors = stirling_error(total) - stirling_error(a) - stirling_error(b);
                     let width = (a * (b / total)).sqrt();

@@ -9,10 +9,12 @@ mod logarithm;
 mod normal;
 
 pub use gamma::{
-    Digamma, LnGamma, digamma, ln_beta, ln_gamma, ln_rising_excess, stirling_error, stirling_error_slope,
-    stirling_excess, stirling_excess_of_count, trigamma,
+    Digamma, LnGamma, SMALL_COUNT, digamma, ln_beta, ln_gamma, ln_rising_excess, ln_small_factorial,
+    stirling_error, stirling_error_slope, stirling_excess, stirling_excess_of_count, trigamma,
 };
-pub use incomplete::{Tail, log_incomplete_beta, log_incomplete_gamma};
+pub use incomplete::{
+    Tail, incomplete_beta_given, incomplete_gamma_given, log_incomplete_beta, log_incomplete_gamma,
+};
 pub use logarithm::{Chance, ln_1p_excess, ln_near_one, ln_product, log_share_ratios};
 pub use normal::{Erf, NormalCdf, NormalLogCdf, normal_log_cdf};
 

@@ -3,7 +3,7 @@
 //! The change of variable is that of Shepherd and Laframboise, "Chebyshev approximation of
 //! (1 + 2x) exp(x²) erfc x in 0 ≤ x < ∞" (1981).
 
-use std::f64::consts::FRAC_2_SQRT_PI;
+use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI};
 
 use super::gamma::outlined_unary;
 use crate::{Real, Unary, Vector, piecewise, polynomial};
@@ -72,7 +72,10 @@ outlined_unary! {
 outlined_unary! {
     /// `Φ(z)`, the standard normal distribution function.
     pub NormalCdf, "normal_cdf",
-    |z| {
+    |z| if V::WIDTH == 1 {
+        // One lane can branch, and near the centre needs no exponential.
+        (z * -FRAC_1_SQRT_2).each(libm::erfc) * 0.5
+    } else {
         let beyond = z.abs().apply::<ScaledTail>() * (z * -0.5 * z).exp();
         V::select(z.less(V::splat(0.0)), beyond, -beyond + 1.0)
     },
