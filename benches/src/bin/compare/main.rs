@@ -1,5 +1,6 @@
 //! Measures Plausi beside its peers, on one thread.
 
+mod densities;
 mod optimize;
 
 use std::fs;
@@ -10,7 +11,7 @@ use plausi_benches::comparison::{Comparison, Options};
 /// Each group is a module, whose `run` calls [`Comparison::case`] for each of its cases.
 type Group = (&'static str, fn(&mut Comparison));
 
-const GROUPS: &[Group] = &[("optimize", optimize::run)];
+const GROUPS: &[Group] = &[("densities", densities::run), ("optimize", optimize::run)];
 
 fn main() -> Result<()> {
     let options: Options = argh::from_env();

@@ -1,0 +1,29 @@
+//! Three heads in three tosses: the MLE, the MAP, the posterior, and why products are taken in logs.
+
+use plausi::densities::conjugate::{BetaBernoulli, Conjugate};
+use plausi::densities::statistics::{Statistics, Trials};
+use plausi::densities::{Bernoulli, DataError, Univariate};
+
+fn main() -> Result<(), DataError> {
+    let tosses = Trials::of([true; 3])?;
+    let prior = BetaBernoulli::new(2.0, 2.0)?;
+    let posterior = prior.posterior(&tosses)?;
+    let (lower, upper) = posterior.interval(0.9);
+    println!("MLE: {}, which says that tails cannot happen", Bernoulli::fit(&tosses)?.probability());
+    println!("MAP under Beta(2, 2): {}", posterior.mode().unwrap_or(f64::NAN));
+    println!("Posterior: mean {:.3}, 90% interval {lower:.3} to {upper:.3}", posterior.distribution().mean());
+
+    // The plug-in answer takes the estimate as the truth; the predictive averages over the posterior.
+    println!("\nThe chance of five heads in the next five, when three tosses in four were heads");
+    println!("{:>8} {:>11} {:>8}", "tosses", "predictive", "plug-in");
+    for count in [4.0, 40.0, 400.0, 4000.0] {
+        let tosses = Trials::from_summary(count, 0.75)?;
+        let predictive = prior.posterior(&tosses)?.predictive(5.0)?.density(5.0);
+        println!("{count:>8} {predictive:>11.4} {:>8.4}", Bernoulli::fit(&tosses)?.probability().powi(5));
+    }
+
+    let (rare, heads) = (Bernoulli::new(0.01)?, [1.0; 1000]);
+    println!("\nA thousand factors of 0.01: {}", heads.iter().map(|&x| rare.density(x)).product::<f64>());
+    println!("The sum of their logs: {:.2}", rare.log_likelihood(&heads));
+    Ok(())
+}
