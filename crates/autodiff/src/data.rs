@@ -64,6 +64,7 @@ impl Panels {
     pub(crate) fn new(rows: usize, columns: usize, mut fill: impl FnMut(usize, usize, &mut [f64])) -> Panels {
         // Zeroed memory comes from the system untouched, and an aligned allocation would not.
         let mut storage = vec![0.0; rows.next_multiple_of(8) * columns + 7];
+        ask_for_huge_pages(&mut storage);
         let start = storage.as_ptr().align_offset(64).min(7);
         let mut finite = true;
         // A few panels at a time, so that the source is read in runs that the prefetcher can follow.
@@ -110,6 +111,22 @@ impl Panels {
         for (piece, first) in target.chunks_mut(PANEL).zip((first..).step_by(PANEL)) {
             let (panel, height) = self.panel(first);
             piece.copy_from_slice(&panel[column * height..][..piece.len()]);
+        }
+    }
+}
+
+/// Copying a large matrix into fresh memory is mostly page faults, and huge pages cut it to a fifth.
+#[allow(unsafe_code, unused_variables)]
+fn ask_for_huge_pages(storage: &mut [f64]) {
+    #[cfg(target_os = "linux")]
+    {
+        const HUGE_PAGE: usize = 1 << 21;
+        let pages = storage.get_mut(storage.as_ptr().align_offset(HUGE_PAGE)..).unwrap_or_default();
+        let length = size_of_val(pages) / HUGE_PAGE * HUGE_PAGE;
+        if length > 0 {
+            // SAFETY: the range lies inside the slice, and this advice changes no contents. If it is
+            // refused, the copy is only slower.
+            unsafe { libc::madvise(pages.as_mut_ptr().cast(), length, libc::MADV_HUGEPAGE) };
         }
     }
 }
