@@ -176,15 +176,15 @@ pub fn log_tail<D: Parametric<N>, const N: usize>(distribution: &D, tail: Tail, 
 
 #[inline(always)]
 pub fn plain_tail<D: Parametric<N>, const N: usize>(distribution: &D, tail: Tail, x: f64) -> f64 {
-    #[inline(never)]
-    fn otherwise<D: Definition>(distribution: &D, tail: Tail, x: f64) -> f64 {
-        distribution.log_tail(tail, x).exp()
+    let mut arguments = distribution.arguments(x);
+    match settle(D::SUPPORT, &mut arguments, tail) {
+        (true, _) => 0.0,
+        (_, true) => 1.0,
+        _ if x.is_nan() => x,
+        _ => distribution
+            .plain_tail(tail, arguments[0])
+            .unwrap_or_else(|| distribution.log_tail(tail, x).exp()),
     }
-    let (range, mut arguments) = (distribution.range(), distribution.arguments(x));
-    settle(D::SUPPORT, &mut arguments, tail);
-    let inside = (range.lower < x || range.discrete && range.lower == x) && x < range.upper;
-    let plain = if inside { distribution.plain_tail(tail, arguments[0]) } else { None };
-    plain.unwrap_or_else(|| otherwise(distribution, tail, x))
 }
 
 #[inline(always)]

@@ -84,14 +84,17 @@ formula! {
     eval [_, scale] => { (-scale.ln() + (LN_2 - LN_SQRT_2PI), [R::splat(0.0), -scale.recip()]) }
 }
 
-tails!(HalfNormal, value [x, scale], tail => {
+tails!(HalfNormal, partials [x, scale], tail => {
     let z = x / scale;
-    piecewise!(
+    let (beyond, hazard) = normal_log_cdf(-z);
+    let value = piecewise!(
         R,
         z.less(R::splat(0.7)),
         tail.given(Tail::Lower, (z * FRAC_1_SQRT_2).apply::<Erf>().ln()),
-        tail.given(Tail::Upper, normal_log_cdf(-z).0 + LN_2),
-    )
+        tail.given(Tail::Upper, beyond + LN_2),
+    );
+    let slope = if tail == Tail::Upper { -hazard } else { (beyond + LN_2 - value).exp().chain(hazard) } / scale;
+    (value, [slope, -slope.chain(z)])
 });
 
 impl Definition for HalfNormal {
