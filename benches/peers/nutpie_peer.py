@@ -6,6 +6,7 @@ goes in by the door that nutpie has for PyMC's compiled functions, so no Python 
 
 import ctypes
 import time
+from functools import partial
 from types import SimpleNamespace
 from typing import Any
 
@@ -62,3 +63,7 @@ def sample(names: list[str], seed: int, chains: int, draws: int, adaptation: str
         "divergences": sum(sum(batch["diverging"][-draws:].to_pylist()) for batch in statistics),
         "values": values.reshape(chains, draws, width)[..., cmdstan.columns(names)],
     }
+
+
+sample_diagonal = partial(sample, adaptation="diag")
+sample_low_rank = partial(sample, adaptation="low_rank")

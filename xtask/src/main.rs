@@ -49,13 +49,13 @@ fn main() -> ExitCode {
     }
 }
 
-/// `cargo test` with every feature but the peers. Tasks that start from this share one build.
+/// `cargo test` with every feature of the published crates. Tasks that start from this share one build.
 fn cargo_test() -> Result<Command> {
     let members = workspace::members()?;
     let features: Vec<_> = members
         .iter()
+        .filter(|member| member.published)
         .flat_map(|member| member.features.iter().map(|feature| format!("{}/{feature}", member.package)))
-        .filter(|feature| feature != "plausi-benches/peers")
         .collect();
     let mut command = cargo("test --workspace --features");
     command.arg(features.join(","));
@@ -96,7 +96,7 @@ fn bench(arguments: &[&str]) -> Result {
     let mut command = cargo(if arguments.contains(&"--peers") {
         "run --release --package plausi-benches --features peers --bin compare --"
     } else {
-        "bench --package plausi-benches --"
+        "bench --package plausi-benches --features criterion --"
     });
     run(command.args(arguments.iter().filter(|&&argument| argument != "--peers")))
 }

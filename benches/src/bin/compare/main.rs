@@ -1,7 +1,13 @@
 //! Measures Plausi beside its peers, on one thread.
 
 mod densities;
+mod gradient;
 mod optimize;
+mod posteriors;
+mod race;
+#[cfg(feature = "peers")]
+mod same_gradient;
+mod sampler;
 
 use std::fs;
 
@@ -11,7 +17,14 @@ use plausi_benches::comparison::{Comparison, Options};
 /// Each group is a module, whose `run` calls [`Comparison::case`] for each of its cases.
 type Group = (&'static str, fn(&mut Comparison));
 
-const GROUPS: &[Group] = &[("densities", densities::run), ("optimize", optimize::run)];
+const GROUPS: &[Group] = &[
+    ("gradient", gradient::run),
+    ("sampler", sampler::run),
+    #[cfg(feature = "peers")]
+    ("same-gradient", same_gradient::run),
+    ("densities", densities::run),
+    ("optimize", optimize::run),
+];
 
 fn main() -> Result<()> {
     let options: Options = argh::from_env();

@@ -4,6 +4,7 @@ mod conjugate;
 mod hard;
 mod known;
 mod optimize;
+mod references;
 mod tables;
 
 use std::path::PathBuf;
@@ -11,7 +12,8 @@ use std::path::PathBuf;
 use plausi_benches::validation::Validation;
 
 /// Each topic is a module, whose `run` calls [`Validation::case`] for each of its cases.
-const TOPICS: &[fn(&mut Validation)] = &[optimize::run, tables::run, conjugate::run, hard::run];
+const TOPICS: &[fn(&mut Validation)] =
+    &[optimize::run, references::run, tables::run, conjugate::run, hard::run];
 
 /// Hold the engines to known answers.
 #[derive(argh::FromArgs)]
