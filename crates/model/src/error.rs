@@ -3,7 +3,7 @@
 use std::panic::Location;
 
 use plausi_autodiff::GraphError;
-use plausi_core::{DensityError, LayoutError};
+use plausi_core::{DensityError, LayoutError, Shape};
 use plausi_densities::ParameterError;
 
 /// A fault in a model or its data. Elements and rows count from zero.
@@ -52,4 +52,25 @@ impl From<ParameterError> for Fault {
 
 pub(crate) fn invalid<T>(reason: impl Into<String>) -> Result<T, Fault> {
     Err(Fault::Invalid(reason.into()))
+}
+
+impl Fault {
+    /// The error for the statement of this name and line, whose variable has this shape.
+    pub(crate) fn in_statement(
+        self,
+        name: String,
+        shape: Shape,
+        at: &'static Location<'static>,
+    ) -> ModelError {
+        match self {
+            Fault::Distribution(cause) => ModelError::Distribution { name, cause, at },
+            Fault::Invalid(reason) => ModelError::Invalid { name, reason, at },
+            Fault::OutsideSupport { element, value, requirement } => ModelError::OutsideSupport {
+                element: shape.element_name(&name, element),
+                value,
+                requirement,
+                at,
+            },
+        }
+    }
 }

@@ -1,19 +1,13 @@
 //! Says which term, which row and which argument make a density or its gradient non-finite.
 
 use plausi_autodiff::{Expr, Graph, Handle, Interpreter, Objective};
-use plausi_core::{Shape, Target};
-use plausi_densities::Description;
+use plausi_core::{Constraint, Shape, Target};
+use plausi_densities::{Description, Weights};
 
-use crate::law::{self, Law};
-use crate::recorded::{Recorded, Statement};
-use crate::simulate::Array;
-
-/// The statements under one name.
-struct Term<'a> {
-    kind: &'static str,
-    name: &'a str,
-    statements: &'a [Statement],
-}
+use crate::array::Array;
+use crate::compile::values::elements;
+use crate::law;
+use crate::recorded::{Parameter, Recorded, Term};
 
 /// `values` are those of the parameters.
 pub(crate) fn explain(recorded: &Recorded, values: &[f64], target: Target) -> Option<String> {
@@ -21,29 +15,26 @@ pub(crate) fn explain(recorded: &Recorded, values: &[f64], target: Target) -> Op
     if let Some(input) = values.iter().position(|value| !value.is_finite()) {
         return Some(format!("`{}` is {}", input_name(recorded, input)?, values[input]));
     }
-    let priors = all.parameters.iter().map(|parameter| Term {
-        kind: "prior",
-        name: &parameter.variable.name,
-        statements: parameter.prior.as_slice(),
-    });
-    let penalties = all.penalties.iter().map(|term| Term {
-        kind: "prior",
-        name: &term.name,
-        statements: &term.statements,
-    });
-    let observations = all.observations.iter().map(|term| Term {
-        kind: "likelihood",
-        name: &term.name,
-        statements: &term.statements,
-    });
     let terms: Vec<Term> =
-        priors.chain(penalties).filter(|_| target != Target::Likelihood).chain(observations).collect();
+        all.terms().filter(|term| !term.is_prior || target != Target::Likelihood).collect();
 
     let mut interpreter = Interpreter::new(&recorded.graph);
     interpreter.set(0, values).ok()?;
+    for Parameter { variable, constraint, at, .. } in &all.parameters {
+        let Constraint::Interval(lower, upper) = *constraint else { continue };
+        let [lower, upper] = [lower, upper].map(|bound| elements(&mut interpreter, bound, variable.shape));
+        if let Some(element) = lower.iter().zip(&upper).position(|(lower, upper)| lower >= upper) {
+            let (name, lower, upper) =
+                (variable.shape.element_name(&variable.name, element), lower[element], upper[element]);
+            return Some(format!(
+                "the lower bound of `{name}` ({at}) is {lower}, which is not below its upper bound, {upper}"
+            ));
+        }
+    }
     for term in &terms {
         for (index, statement) in term.statements.iter().enumerate() {
-            let rows = interpreter.value(statement.log_density);
+            let Some(log_density) = statement.log_density else { continue };
+            let rows = interpreter.value(log_density);
             if let Some(row) = rows.iter().position(|value| !value.is_finite()) {
                 return Some(term.describe(&format!("is {}", rows[row]), index, row, &mut interpreter));
             }
@@ -74,16 +65,22 @@ impl Term<'_> {
         let bad_input = |rows: std::ops::Range<usize>| {
             let (graph, output) = Graph::record(|| {
                 let mut replay = recorded.replay();
-                Expr::concatenate(self.statements.iter().map(|statement| replay.get(statement.log_density)))
-                    .slice(rows)
-                    .handle()
+                Expr::concatenate(
+                    self.statements.iter().filter_map(|statement| Some(replay.get(statement.log_density?))),
+                )
+                .slice(rows)
+                .handle()
             })
             .ok()?;
             let mut gradient = vec![0.0; values.len()];
             Objective::new(&graph, output).value_and_gradient(values, &mut gradient).ok()?;
             gradient.iter().position(|partial| !partial.is_finite())
         };
-        let mut rows = 0..self.statements.iter().map(|statement| statement.log_density.shape().size()).sum();
+        let sizes = self
+            .statements
+            .iter()
+            .map(|statement| statement.log_density.map_or(0, |rows| rows.shape().size()));
+        let mut rows = 0..sizes.clone().sum();
         let mut input = bad_input(rows.clone())?;
         while rows.len() > 1 {
             let middle = rows.start.midpoint(rows.end);
@@ -92,35 +89,31 @@ impl Term<'_> {
                 None => rows.start = middle,
             }
         }
-        Some(if self.statements.len() > 1 { (rows.start, 0, input) } else { (0, rows.start, input) })
+        let mut places =
+            sizes.enumerate().flat_map(|(index, size)| (0..size).map(move |row| (index, row, input)));
+        places.nth(rows.start)
     }
 
     fn describe(&self, problem: &str, index: usize, row: usize, interpreter: &mut Interpreter<'_>) -> String {
         let (statement, mut facts) = (&self.statements[index], Vec::new());
-        let shape = statement.log_density.shape();
-        let place = if self.statements.len() > 1 {
-            format!("{}[{index}]", self.name)
-        } else {
-            shape.element_name(self.name, row)
-        };
+        let shape = statement.log_density.map_or(Shape::Scalar, Handle::shape);
+        let place = shape.element_name(&self.name_of(index), row);
         let mut show = |argument: Handle| {
             let array = Array::of(interpreter, argument);
             (array.values.len() == 1 || statement.value.shape() == shape).then(|| array.beside(shape, row))
         };
         if let Some(law) = &statement.law {
             facts.extend(show(statement.value).map(|value| format!("the value is {value}")));
-            match law {
-                Law::Independent(description) => arguments(description, &mut show, &mut facts),
-                Law::Markov { emissions, .. } => {
-                    emissions.iter().for_each(|emission| arguments(emission, &mut show, &mut facts))
-                }
-            }
-        }
-        if let Some(Law::Independent(description)) = &statement.law {
-            facts.extend(whole_arguments(description, interpreter));
+            law.descriptions().iter().for_each(|description| arguments(description, &mut show, &mut facts));
+            facts.extend(
+                law.descriptions()
+                    .iter()
+                    .filter_map(|description| whole_arguments(description, row, interpreter)),
+            );
         }
         let facts = if facts.is_empty() { String::new() } else { format!(": {}", facts.join("; ")) };
-        format!("the log {} of `{place}` ({}) {problem}{facts}", self.kind, statement.at)
+        let kind = if self.is_prior { "prior" } else { "likelihood" };
+        format!("the log {kind} of `{place}` ({}) {problem}{facts}", statement.at)
     }
 }
 
@@ -160,10 +153,16 @@ fn arguments(
 }
 
 /// What is wrong with the arguments that are whole vectors or matrices.
-fn whole_arguments(description: &Description<Handle>, interpreter: &mut Interpreter<'_>) -> Option<String> {
+fn whole_arguments(
+    description: &Description<Handle>,
+    row: usize,
+    interpreter: &mut Interpreter<'_>,
+) -> Option<String> {
     use Description::*;
-    let list = |values: &[f64]| {
-        format!("{:?}{}", &values[..values.len().min(12)], if values.len() > 12 { " and more" } else { "" })
+    let mut listed = |what: &str, argument: Handle| {
+        let values = Array::of(interpreter, argument).row(row);
+        let more = if values.len() > 12 { " and more" } else { "" };
+        Some(format!("the {what} are {:?}{more}", &values[..values.len().min(12)]))
     };
     match description {
         MvNormal { spread, .. } | MvStudentT { spread, .. } | Wishart { spread, .. } => {
@@ -180,17 +179,10 @@ fn whole_arguments(description: &Description<Handle>, interpreter: &mut Interpre
                 diagonal[row]
             ))
         }
-        OrderedLogistic { cutpoints, .. } => {
-            Some(format!("the cutpoints are {}", list(interpreter.value(*cutpoints))))
-        }
-        Dirichlet { concentration } => {
-            Some(format!("the concentration is {}", list(interpreter.value(*concentration))))
-        }
-        Categorical { chances } | Multinomial { chances, .. }
-            if matches!(law::chances_of(chances).shape(), Shape::Vector(_)) =>
-        {
-            Some(format!("the chances are {}", list(interpreter.value(*law::chances_of(chances)))))
-        }
+        OrderedLogistic { cutpoints, .. } => listed("cutpoints", *cutpoints),
+        Dirichlet { concentration } => listed("concentrations", *concentration),
+        Categorical { chances } | Multinomial { chances, .. } => listed("chances", *law::chances_of(chances)),
+        Mixture { weights: Weights::Together(weights), .. } => listed("weights", *weights),
         _ => None,
     }
 }

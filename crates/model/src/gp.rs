@@ -25,7 +25,7 @@ pub fn squared_exponential(
     amplitude: impl Into<Expr>,
     length: impl Into<Expr>,
 ) -> Expr {
-    let rate = -0.5 / scalar(length.into()).square();
+    let rate = -0.5 / length_scale(length.into()).square();
     stationary(points.into(), amplitude.into(), |squared| (squared * rate).exp())
 }
 
@@ -37,7 +37,7 @@ pub fn matern(
     amplitude: impl Into<Expr>,
     length: impl Into<Expr>,
 ) -> Expr {
-    let length = scalar(length.into());
+    let length = length_scale(length.into());
     stationary(points.into(), amplitude.into(), |squared| {
         // Points that coincide have no direction to move apart in, and so no gradient.
         let distance = plausi_autodiff::select(squared.equals(0.0), 0.0, squared.sqrt());
@@ -57,6 +57,14 @@ fn scalar(argument: Expr) -> Expr {
         argument
     } else {
         argument.refuse("a covariance function", "a scalar amplitude and length")
+    }
+}
+
+#[track_caller]
+fn length_scale(length: Expr) -> Expr {
+    match length.inspect(|all| all.iter().all(|&length| length > 0.0)) {
+        Some(false) => length.refuse("a covariance function", "a positive length"),
+        _ => scalar(length),
     }
 }
 

@@ -18,7 +18,9 @@
 //! # Ok::<(), plausi_model::ModelError>(())
 //! ```
 
+mod array;
 mod builder;
+mod check;
 mod compile;
 mod error;
 mod explain;
@@ -32,7 +34,11 @@ mod states;
 
 pub use builder::{Builder, Observed};
 pub use error::ModelError;
-pub use law::{HiddenMarkov, Likelihood};
+pub use law::{HiddenMarkov, Likelihood, RightCensored};
 pub use model::Model;
 pub use plausi_autodiff::{Condition, CustomOperation, Expr, GraphError, select};
 pub use prior::{Flat, IntoPrior, Prior};
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

@@ -2,8 +2,9 @@
 
 use plausi_autodiff::Expr;
 use plausi_core::{Constraint, Shape};
-use plausi_densities::{Describe, Description, ParameterError};
+use plausi_densities::{Describe, Description, ParameterError, Weights};
 
+use crate::check;
 use crate::error::{Fault, invalid};
 use crate::law::{self, support};
 
@@ -20,7 +21,7 @@ pub struct Flat;
 pub struct Prior {
     description: Result<Option<Description<Expr>>, ParameterError>,
     bounds: [Option<Expr>; 2],
-    structure: Option<Constraint<Expr>>,
+    structures: Vec<Constraint<Expr>>,
 }
 
 /// Anything that can be a [`Prior`].
@@ -34,12 +35,12 @@ pub trait IntoPrior: Sized {
 
     /// The same prior, given that the vector increases. Over the positive numbers it stays positive.
     fn ordered(self) -> Prior {
-        Prior { structure: Some(Constraint::Ordered), ..self.into_prior() }
+        self.into_prior().given(Constraint::Ordered)
     }
 
     /// The same prior, given that the vector sums to zero.
     fn sum_to_zero(self) -> Prior {
-        Prior { structure: Some(Constraint::SumToZero), ..self.into_prior() }
+        self.into_prior().given(Constraint::SumToZero)
     }
 }
 
@@ -51,7 +52,7 @@ impl IntoPrior for Prior {
 
 impl IntoPrior for Flat {
     fn into_prior(self) -> Prior {
-        Prior { description: Ok(None), bounds: [None; 2], structure: None }
+        Prior { description: Ok(None), bounds: [None; 2], structures: Vec::new() }
     }
 }
 
@@ -82,17 +83,17 @@ impl Flat {
 
     /// Over positive vectors that sum to one.
     pub fn simplex(self) -> Prior {
-        Prior { structure: Some(Constraint::Simplex), ..self.into_prior() }
+        self.into_prior().given(Constraint::Simplex)
     }
 
     /// Over the lower Cholesky factors of correlation matrices.
     pub fn cholesky_correlation(self) -> Prior {
-        Prior { structure: Some(Constraint::CholeskyCorrelation), ..self.into_prior() }
+        self.into_prior().given(Constraint::CholeskyCorrelation)
     }
 
     /// Over the lower Cholesky factors of covariance matrices.
     pub fn cholesky_covariance(self) -> Prior {
-        Prior { structure: Some(Constraint::CholeskyCovariance), ..self.into_prior() }
+        self.into_prior().given(Constraint::CholeskyCovariance)
     }
 }
 
@@ -106,16 +107,33 @@ pub(crate) struct Resolved {
 }
 
 impl Prior {
-    /// `asked` is the shape given to `params`. For a distribution of vectors, a length counts them.
-    pub(crate) fn resolve(self, asked: Option<Shape>) -> Result<Resolved, Fault> {
-        let description = self.description?;
-        let natural = description.as_ref().map_or(Shape::Scalar, law::natural_shape);
-        let of_vectors = description.as_ref().is_some_and(law::is_of_vectors);
-        let shape = match (asked, natural.extents()) {
-            (Some(Shape::Vector(count)), (length, 1)) if of_vectors => Shape::Matrix(count, length),
-            (Some(Shape::Vector(count)), (_, length)) if of_vectors => Shape::Matrix(count, length),
-            _ => asked.unwrap_or(natural),
+    fn given(mut self, structure: Constraint<Expr>) -> Prior {
+        self.structures.push(structure);
+        self
+    }
+
+    /// The variable's shape. `asked` is that given to `params`. For a distribution of vectors, a length counts them.
+    pub(crate) fn shape(&self, asked: Option<Shape>) -> Shape {
+        let Ok(Some(description)) = &self.description else {
+            return asked
+                .unwrap_or_else(|| law::widest(self.bounds.iter().flatten().map(|bound| bound.shape())));
         };
+        let natural = law::natural_shape(description);
+        match asked {
+            Some(Shape::Vector(count)) if law::is_of_vectors(description) => {
+                Shape::Matrix(count, law::draws_and_length(natural).1)
+            }
+            _ => asked.unwrap_or(natural),
+        }
+    }
+
+    pub(crate) fn resolve(self, shape: Shape) -> Result<Resolved, Fault> {
+        let description = self.description?;
+        if u32::try_from(shape.size()).is_err() {
+            return invalid(format!("{shape} is too large; the limit is {} elements", u32::MAX));
+        }
+        description.iter().try_for_each(|description| check::arguments(description, shape))?;
+        let of_vectors = description.as_ref().is_some_and(law::is_of_vectors);
         let own = match &description {
             Some(description) => support::constraint(description)?,
             None => support::bounded(self.bounds)?,
@@ -125,22 +143,54 @@ impl Prior {
         if !fits {
             return invalid(format!("a bound must be a scalar or, like the parameter, {shape}"));
         }
-        let constraint = match (self.structure, own) {
-            (None, own) => own,
-            (Some(structure), Constraint::Free) if !of_vectors => structure,
-            (Some(Constraint::Ordered), Constraint::Lower(bound))
+        let constraint = match (&self.structures[..], own) {
+            ([], own) => own,
+            (&[structure], Constraint::Free) if !of_vectors => structure,
+            ([Constraint::Ordered], Constraint::Lower(bound))
                 if bound.inspect(|all| all.iter().all(|&x| x == 0.0)) == Some(true) =>
             {
                 Constraint::PositiveOrdered
             }
             _ => return invalid("this prior's support cannot be combined with that constraint"),
         };
-        let restricted = self.structure.is_some() && description.is_some();
+        let restricted = !self.structures.is_empty() && description.is_some();
         Ok(Resolved { description, constraint, restricted, shape })
     }
 }
 
+/// The distribution of one row of a matrix, from that of the whole.
+fn of_row(description: &Description<Expr>, row: usize) -> Description<Expr> {
+    let of_vectors = law::is_of_vectors(description);
+    let pick = &mut |argument: &Expr| match argument.shape() {
+        Shape::Scalar => *argument,
+        // A vector is a column, with a number for each row, unless a whole draw is a vector.
+        Shape::Vector(_) if of_vectors => *argument,
+        Shape::Vector(_) | Shape::Matrix(_, 1) if !of_vectors => {
+            argument.entry(row.min(argument.len() - 1), 0)
+        }
+        shape => argument.row(row.min(shape.extents().0 - 1)),
+    };
+    match description {
+        Description::Truncated { inner, lower, upper } => Description::Truncated {
+            inner: of_row(inner, row).into(),
+            lower: pick(lower),
+            upper: pick(upper),
+        },
+        Description::Mixture { weights: Weights::Together(weights), components } => Description::Mixture {
+            weights: Weights::Together(if of_vectors { pick(weights) } else { *weights }),
+            components: components.iter().map(|component| of_row(component, row)).collect(),
+        },
+        _ => law::convert(description, pick),
+    }
+}
+
 impl Resolved {
+    /// The prior of one row of a matrix.
+    pub(crate) fn row(&self, row: usize) -> Resolved {
+        let description = self.description.as_ref().map(|description| of_row(description, row));
+        Resolved { description, shape: self.shape.extents().1.into(), ..*self }
+    }
+
     /// The log of the prior's mass on the narrowed support, which conditioning divides by. Where that is
     /// an unknown constant it is left out, which changes the evidence and nothing else.
     pub(crate) fn log_mass(&self) -> Result<Option<Expr>, Fault> {

@@ -62,17 +62,51 @@ pub(crate) struct Observation {
 pub(crate) struct Statement {
     pub(crate) value: Handle,
     pub(crate) law: Option<Law<Handle>>,
-    /// One element per row.
-    pub(crate) log_density: Handle,
+    /// One element per row. `None` where the outcomes are not known.
+    pub(crate) log_density: Option<Handle>,
     pub(crate) at: Source,
+}
+
+impl Statement {
+    pub(crate) fn new(value: Expr, law: Option<&Law<Expr>>, log_density: Option<Expr>, at: Source) -> Self {
+        let law = law.map(|law| law.convert(&mut |argument| argument.handle()));
+        Statement { value: value.handle(), law, log_density: log_density.map(Expr::handle), at }
+    }
 }
 
 impl Parameter {
     pub(crate) fn description(&self) -> Option<&Description<Handle>> {
         match self.prior.as_ref()?.law.as_ref()? {
             Law::Independent(description) => Some(description),
-            Law::Markov { .. } => None,
+            _ => None,
         }
+    }
+}
+
+impl Statements {
+    /// The statements under each name: first the priors, then the likelihood.
+    pub(crate) fn terms(&self) -> impl Iterator<Item = Term<'_>> {
+        let priors =
+            self.parameters.iter().map(|parameter| (&parameter.variable.name, parameter.prior.as_slice()));
+        let [penalties, observations] = [&self.penalties, &self.observations]
+            .map(|terms| terms.iter().map(|term| (&term.name, &term.statements[..])));
+        let priors =
+            priors.chain(penalties).map(|(name, statements)| Term { is_prior: true, name, statements });
+        priors.chain(observations.map(|(name, statements)| Term { is_prior: false, name, statements }))
+    }
+}
+
+/// The statements under one name.
+pub(crate) struct Term<'a> {
+    pub(crate) is_prior: bool,
+    pub(crate) name: &'a str,
+    pub(crate) statements: &'a [Statement],
+}
+
+impl Term<'_> {
+    /// The name of one of the statements.
+    pub(crate) fn name_of(&self, index: usize) -> String {
+        if self.statements.len() > 1 { format!("{}[{index}]", self.name) } else { self.name.to_owned() }
     }
 }
 

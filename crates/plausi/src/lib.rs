@@ -29,8 +29,19 @@ pub mod prelude {
     #[cfg(feature = "mcmc")]
     pub use plausi_mcmc::{Hmc, Nuts, Posterior};
     #[cfg(feature = "model")]
-    pub use plausi_model::{Builder, Expr, Flat, HiddenMarkov, IntoPrior, Model, ModelError, gp, select};
+    pub use plausi_model::{
+        Builder, Expr, Flat, HiddenMarkov, IntoPrior, Model, ModelError, RightCensored, gp, select,
+    };
     // `Laplace` is the distribution here.
     #[cfg(feature = "optimize")]
     pub use plausi_optimize::{Laplace as LaplaceApproximation, LassoPath, Map, Mle, laplace, map, mle};
+}
+
+/// Runs the code in the manual as doctests.
+#[cfg(all(doctest, feature = "model", feature = "mcmc", feature = "optimize"))]
+mod manual {
+    #[doc = include_str!("../../../docs/idioms.md")]
+    struct Idioms;
+    #[doc = include_str!("../../../docs/modelling.md")]
+    struct Modelling;
 }

@@ -4,7 +4,7 @@ mod abilities;
 mod frames;
 mod shortcuts;
 mod unfold;
-mod values;
+pub(crate) mod values;
 
 use std::sync::{Arc, OnceLock};
 
@@ -160,7 +160,7 @@ impl LogDensity for Density {
 
     fn explain(&self, position: &[f64]) -> Option<String> {
         let mut values = Vec::new();
-        self.constrain(position, &mut values).ok()?;
+        (position.len() == self.dim()).then(|| self.constrain(position, &mut values).ok())??;
         crate::explain::explain(&self.recorded, &values[..self.recorded.graph.inputs()], self.target)
     }
 

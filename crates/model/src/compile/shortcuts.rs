@@ -16,6 +16,8 @@ pub(super) fn shortcut(summand: &Summand) -> Option<Expr> {
     }
     let is = |family: &dyn plausi_densities::Family| summand.kernel == family.log_density();
     let weights = summand.weights.unwrap_or(1.0.into());
+    // Only a term added by hand can have negative weights, which have no square root.
+    weights.inspect(|all| all.iter().all(|&weight| weight >= 0.0).then_some(()))??;
     let total = |values: Expr| match values.weighted(weights) {
         same if same.shape() == Shape::Scalar => same * summand.rows as f64,
         values => values.sum(),
@@ -51,7 +53,12 @@ pub(super) fn shortcut(summand: &Summand) -> Option<Expr> {
         let count = total(1.0.into());
         let around = |typical: Expr| count * Expr::kernel(summand.kernel, &[&[typical], parameters].concat());
         let mean = total(value) / count;
-        let log_gap = |values: Expr, typical: Expr| total((values / typical).ln());
+        // The total log of ratios that average to one. Its linear part is zero but for rounding, which a
+        // large shape would magnify, so that is taken out row by row.
+        let log_gap = |above: Expr, below: Expr| {
+            let ratio = above / below;
+            total(ratio.ln() - (ratio - 1.0))
+        };
         let interior = value.inspect(|all| all.iter().all(|&x| x > 0.0)) == Some(true)
             && count.inspect(|all| all[0] > 0.0) == Some(true);
         if interior && is(family_of(Exponential::new(1.0))) {
@@ -60,7 +67,7 @@ pub(super) fn shortcut(summand: &Summand) -> Option<Expr> {
             return Some(around(mean) + (parameters[0] - 1.0) * log_gap(value, mean));
         } else if interior && is(family_of(InverseGamma::new(1.0, 1.0))) {
             let harmonic = count / total(value.recip());
-            return Some(around(harmonic) - (parameters[0] + 1.0) * log_gap(value, harmonic));
+            return Some(around(harmonic) + (parameters[0] + 1.0) * log_gap(harmonic, value));
         } else if interior
             && is(family_of(Beta::new(1.0, 1.0)))
             && value.inspect(|all| !all.contains(&1.0)) == Some(true)

@@ -1,7 +1,7 @@
 //! Splices constraints and centring in front of the recorded graph.
 
-use plausi_autodiff::{Expr, Replay};
-use plausi_core::{Shape, Target};
+use plausi_autodiff::{Expr, Replay, select};
+use plausi_core::{Constraint, Shape, Target};
 
 use super::frames;
 use crate::law;
@@ -74,8 +74,16 @@ impl<'a> Unfolded<'a> {
     /// All of a target but the likelihood. If `smooth`, fixed Laplace priors keep only their constants.
     pub(super) fn log_prior(&mut self, target: Target, smooth: bool) -> Expr {
         let (statements, mut terms) = (&self.recorded.statements, Vec::new());
+        // Bounds that have crossed leave no support. The posterior's Jacobian says so already.
+        for parameter in statements.parameters.iter().filter(|_| target != Target::Posterior) {
+            if let Constraint::Interval(lower, upper) =
+                parameter.constraint.map(|bound| self.replay.get(bound))
+            {
+                terms.push(select(lower.less(upper), 0.0, f64::NEG_INFINITY));
+            }
+        }
         if target == Target::Likelihood {
-            return 0.0.into();
+            return Expr::concatenate(terms).sum();
         }
         for (parameter, share) in statements.parameters.iter().zip(&self.densities) {
             match (share, frames::fixed_laplace(parameter).filter(|_| smooth)) {
@@ -84,13 +92,15 @@ impl<'a> Unfolded<'a> {
                     terms.push(-(self.replay.get(scale) * 2.0).ln().filled(parameter.variable.shape))
                 }
                 (Share::Jacobian(log_jacobian), None) => {
-                    terms.extend(parameter.prior.iter().map(|prior| self.replay.get(prior.log_density)));
+                    terms.extend(
+                        parameter.prior.iter().filter_map(|prior| Some(self.replay.get(prior.log_density?))),
+                    );
                     terms.extend((target == Target::Posterior).then_some(log_jacobian));
                 }
             }
         }
         let penalties = statements.penalties.iter().flat_map(|penalty| &penalty.statements);
-        terms.extend(penalties.map(|penalty| self.replay.get(penalty.log_density)));
+        terms.extend(penalties.filter_map(|penalty| Some(self.replay.get(penalty.log_density?))));
         Expr::concatenate(terms).sum()
     }
 }

@@ -1,74 +1,46 @@
 //! Distributions inside a model: their shapes, supports and log densities, as expressions.
 
-pub(crate) mod check;
+mod likelihood;
 mod multivariate;
+mod shapes;
 pub(crate) mod support;
 mod univariate;
 
-use plausi_autodiff::Expr;
+use plausi_autodiff::{Expr, select};
 use plausi_core::Shape;
-use plausi_densities::{Chances, Describe, Description, Family, ParameterError, Spread, Weights};
+use plausi_densities::{Chances, Describe, Description, Family, Spread, Weights};
 
+pub use likelihood::{HiddenMarkov, Likelihood, RightCensored};
 pub(crate) use multivariate::{columns, factor};
-pub(crate) use univariate::{log_density, log_density_inside, weighted_components};
+pub(crate) use shapes::{draws_and_length, is_of_vectors, natural_shape, shape_of, widest};
+pub(crate) use univariate::{log_density, log_density_inside, log_mass, weighted_components};
 
 use crate::error::Fault;
 
 /// What generates the rows of one statement.
 pub(crate) enum Law<A> {
     Independent(Description<A>),
+    RightCensored { description: Description<A>, events: A },
     Markov { initial: A, transitions: A, emissions: Vec<Description<A>> },
 }
 
-/// A [`Law`] that can cross the public interface without being part of it.
-pub struct Sealed(pub(crate) Result<Law<Expr>, ParameterError>);
-
-/// What data can be observed through: any distribution, or a [`HiddenMarkov`] model.
-#[diagnostic::on_unimplemented(message = "`{Self}` is not a distribution that a model can use")]
-pub trait Likelihood {
-    #[doc(hidden)]
-    fn law(self) -> Sealed;
-}
-
-impl<D: Describe<Expr>> Likelihood for D {
-    fn law(self) -> Sealed {
-        Sealed(self.describe().map(Law::Independent))
-    }
-}
-
-/// A series whose distribution switches with a hidden Markov chain. The states are summed out;
-/// [`Model::state_probabilities`](crate::Model::state_probabilities) and
-/// [`Model::most_likely_states`](crate::Model::most_likely_states) bring them back.
-///
-/// Its pointwise log likelihood is that of each step given the steps before.
-pub struct HiddenMarkov(Sealed);
-
-impl HiddenMarkov {
-    /// `initial` holds the probability of each state at the first step. Row `i` of `transitions` holds the
-    /// probabilities of moving from state `i`. `emissions` has a distribution for each state, whose
-    /// arguments may vary by step.
-    #[track_caller]
-    pub fn new(
-        initial: impl Into<Expr>,
-        transitions: impl Into<Expr>,
-        emissions: impl IntoIterator<Item = impl Describe<Expr>>,
-    ) -> Self {
-        let (initial, transitions) = (initial.into(), transitions.into());
-        let emissions: Result<_, _> = emissions.into_iter().map(Describe::describe).collect();
-        HiddenMarkov(Sealed(emissions.map(|emissions| Law::Markov { initial, transitions, emissions })))
-    }
-}
-
-impl Likelihood for HiddenMarkov {
-    fn law(self) -> Sealed {
-        self.0
-    }
-}
-
 impl<A> Law<A> {
+    /// The distributions that a row can come from.
+    pub(crate) fn descriptions(&self) -> &[Description<A>] {
+        match self {
+            Law::Independent(description) | Law::RightCensored { description, .. } => {
+                std::slice::from_ref(description)
+            }
+            Law::Markov { emissions, .. } => emissions,
+        }
+    }
+
     pub(crate) fn convert<B>(&self, change: &mut dyn FnMut(&A) -> B) -> Law<B> {
         match self {
             Law::Independent(description) => Law::Independent(convert(description, change)),
+            Law::RightCensored { description, events } => {
+                Law::RightCensored { description: convert(description, change), events: change(events) }
+            }
             Law::Markov { initial, transitions, emissions } => Law::Markov {
                 initial: change(initial),
                 transitions: change(transitions),
@@ -81,16 +53,18 @@ impl<A> Law<A> {
 impl Law<Expr> {
     /// The shape of a draw, as far as the arguments tell.
     pub(crate) fn natural_shape(&self) -> Shape {
-        match self {
-            Law::Independent(description) => natural_shape(description),
-            Law::Markov { emissions, .. } => widest(emissions.iter().map(natural_shape)),
-        }
+        widest(self.descriptions().iter().map(natural_shape))
     }
 
     /// The log density of each row, and something cheaper with the same sum.
     pub(crate) fn log_density(&self, value: Expr) -> Result<[Expr; 2], Fault> {
         match self {
             Law::Independent(description) => Ok([univariate::log_density(description, value)?; 2]),
+            Law::RightCensored { description, events } => {
+                let beyond = if support::is_discrete(description) { value + 1.0 } else { value };
+                let survival = log_mass(description, beyond, f64::INFINITY.into())?;
+                Ok([select(events.equals(1.0), log_density(description, value)?, survival); 2])
+            }
             Law::Markov { initial, transitions, emissions } => {
                 let forward =
                     Expr::markov_forward(initial.ln(), transitions.ln(), log_emissions(emissions, value)?);
@@ -182,17 +156,6 @@ pub(crate) fn arguments<A: Copy>(description: &Description<A>) -> Vec<A> {
     found
 }
 
-/// Whether one draw is a vector, so that a matrix holds a draw in each row.
-pub(crate) fn is_of_vectors<A>(description: &Description<A>) -> bool {
-    use Description::*;
-    match description {
-        Mixture { components, .. } => components.iter().any(is_of_vectors),
-        _ => {
-            matches!(description, Multinomial { .. } | MvNormal { .. } | MvStudentT { .. } | Dirichlet { .. })
-        }
-    }
-}
-
 pub(crate) fn chances_of<A>(chances: &Chances<A>) -> &A {
     let (Chances::Probabilities(values) | Chances::Logits(values)) = chances;
     values
@@ -201,46 +164,4 @@ pub(crate) fn chances_of<A>(chances: &Chances<A>) -> &A {
 pub(crate) fn matrix_of<A>(spread: &Spread<A>) -> &A {
     let (Spread::Covariance(matrix) | Spread::Precision(matrix) | Spread::Cholesky(matrix)) = spread;
     matrix
-}
-
-fn widest(shapes: impl IntoIterator<Item = Shape>) -> Shape {
-    shapes.into_iter().max_by_key(|shape| (*shape != Shape::Scalar, shape.size())).unwrap_or(Shape::Scalar)
-}
-
-/// The shape of a draw, as far as the arguments tell.
-pub(crate) fn natural_shape(description: &Description<Expr>) -> Shape {
-    use Description::*;
-    // A vector of chances is shared, and a matrix has a row for each draw.
-    let per_row = |values: &Expr| {
-        if let Shape::Matrix(rows, _) = values.shape() { Shape::Vector(rows) } else { Shape::Scalar }
-    };
-    match description {
-        Univariate { parameters, .. } => widest(parameters.iter().map(|parameter| parameter.shape())),
-        Truncated { inner, lower, upper } | Censored { inner, lower, upper } => {
-            widest([natural_shape(inner), lower.shape(), upper.shape()])
-        }
-        ZeroInflated { zero, inner } | Hurdle { zero, inner } => widest([natural_shape(inner), zero.shape()]),
-        Mixture { components, .. } if is_of_vectors(description) => {
-            widest(components.iter().map(natural_shape))
-        }
-        Mixture { weights: Weights::Together(weights), components } => {
-            widest(components.iter().map(natural_shape).chain([per_row(weights)]))
-        }
-        Mixture { weights: Weights::Apart(weights), components } => {
-            widest(components.iter().map(natural_shape).chain(weights.iter().map(|weight| weight.shape())))
-        }
-        Categorical { chances } => per_row(chances_of(chances)),
-        OrderedLogistic { location, .. } => location.shape(),
-        Multinomial { trials, chances } => match (trials.shape(), chances_of(chances).shape()) {
-            (Shape::Vector(rows), Shape::Vector(columns)) => Shape::Matrix(rows, columns),
-            (_, shape) => shape,
-        },
-        MvNormal { mean: location, spread } | MvStudentT { location, spread, .. } => match location.shape() {
-            Shape::Scalar => Shape::Vector(matrix_of(spread).shape().extents().0),
-            shape => shape,
-        },
-        Dirichlet { concentration } => concentration.shape(),
-        Lkj { size, .. } => Shape::Matrix(*size, *size),
-        Wishart { spread, .. } => matrix_of(spread).shape(),
-    }
 }

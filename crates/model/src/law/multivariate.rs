@@ -47,10 +47,12 @@ fn whiten(spread: &Spread<Expr>, vectors: Expr) -> Expr {
 
 /// For each draw, the sum of `term` over its whitened residual.
 fn over_residuals(value: Expr, location: Expr, spread: &Spread<Expr>, term: fn(Expr) -> Expr) -> Expr {
-    let Shape::Matrix(_, size) = value.shape() else { return term(whiten(spread, value - location)).sum() };
+    let Shape::Matrix(rows, size) = value.shape() else {
+        return term(whiten(spread, value - location)).sum();
+    };
     let location = if let Shape::Vector(_) = location.shape() { location.transpose() } else { location };
     let whitened = whiten(spread, (value - location).transpose());
-    (0..size).map(|element| term(whitened.row(element))).sum()
+    (0..size).map(|element| term(whitened.row(element))).sum::<Expr>().filled(rows)
 }
 
 fn log_probabilities(chances: &Chances<Expr>) -> Vec<Expr> {

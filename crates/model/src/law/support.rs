@@ -25,7 +25,7 @@ pub(super) fn is_infinite(bound: Expr) -> bool {
 }
 
 /// The least and greatest value of a distribution of single numbers.
-pub(super) fn ends(description: &Description<Expr>) -> [Expr; 2] {
+pub(crate) fn ends(description: &Description<Expr>) -> [Expr; 2] {
     // Taking the greater of a parameter and an infinity would hide from the optimiser that it is the parameter.
     let tighter = |a: Expr, b: Expr, pick: fn(Expr, Expr) -> Expr| match (is_infinite(a), is_infinite(b)) {
         (true, false) => b,

@@ -1,7 +1,6 @@
 //! Log densities of single numbers, and of the distributions that are built from others.
 
 use plausi_autodiff::{Expr, select};
-use plausi_core::Shape;
 use plausi_densities::{Description, Weights};
 
 use super::multivariate;
@@ -73,7 +72,6 @@ pub(crate) fn weighted_components(
     term: impl Fn(&Description<Expr>) -> Result<Expr, Fault>,
 ) -> Result<Vec<Expr>, Fault> {
     let log_weights: Vec<Expr> = match weights {
-        Weights::Together(weights) if weights.shape() == Shape::Scalar => vec![weights.ln()],
         Weights::Together(weights) => multivariate::columns(weights.ln()),
         Weights::Apart(weights) => weights.iter().map(|weight| weight.ln()).collect(),
     };
@@ -92,7 +90,7 @@ pub(crate) fn weighted_components(
 }
 
 /// `ln P(lower <= X <= upper)`.
-fn log_mass(description: &Description<Expr>, lower: Expr, upper: Expr) -> Result<Expr, Fault> {
+pub(crate) fn log_mass(description: &Description<Expr>, lower: Expr, upper: Expr) -> Result<Expr, Fault> {
     match description {
         Description::Univariate { family, parameters } => {
             let (Some(cdf), Some(survival)) = (family.log_cdf(), family.log_survival()) else {

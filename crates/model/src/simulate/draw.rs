@@ -8,7 +8,8 @@ use plausi_densities::{
 };
 use rand::RngExt;
 
-use super::{Array, MOST_TRIES};
+use super::MOST_TRIES;
+use crate::array::Array;
 use crate::law::{self, Law};
 
 /// A draw, or why there is none.
@@ -35,15 +36,25 @@ macro_rules! with_spread {
 
 /// The elements of a value of this shape, by columns.
 pub(super) fn from_law(law: &Law<Array>, shape: Shape, rng: &mut Stream) -> Drawn<Vec<f64>> {
+    let (rows, length) = law::draws_and_length(shape);
+    let by_columns =
+        |draws: Vec<DVector<f64>>| (0..shape.size()).map(|at| draws[at % rows][at / rows]).collect();
     match law {
         Law::Markov { initial, transitions, emissions } => {
             let mut chances = initial.values.clone();
-            let step = |element| {
+            let mut next = |rng: &mut Stream| -> Drawn<_> {
                 let state = category(&chances, rng)?;
                 chances = transitions.row(state);
-                number(&emissions[state], Place { shape, element }, rng)
+                Ok(&emissions[state])
             };
-            (0..shape.size()).map(step).collect()
+            if emissions.iter().any(law::is_of_vectors) {
+                (0..rows)
+                    .map(|row| vector(next(rng)?, row, length, rng))
+                    .collect::<Drawn<_>>()
+                    .map(by_columns)
+            } else {
+                (0..shape.size()).map(|element| number(next(rng)?, Place { shape, element }, rng)).collect()
+            }
         }
         Law::Independent(Description::Lkj { size, shape, cholesky }) => {
             let make = if *cholesky { Lkj::cholesky } else { Lkj::new };
@@ -53,13 +64,9 @@ pub(super) fn from_law(law: &Law<Array>, shape: Shape, rng: &mut Stream) -> Draw
             Ok(rng.sample(with_spread!(Wishart(freedom.values[0]; spread))).as_slice().to_vec())
         }
         Law::Independent(description) if law::is_of_vectors(description) => {
-            let (rows, length) =
-                if let Shape::Matrix(rows, columns) = shape { (rows, columns) } else { (1, shape.size()) };
-            let draws: Vec<DVector<f64>> =
-                (0..rows).map(|row| vector(description, row, length, rng)).collect::<Drawn<_>>()?;
-            Ok((0..shape.size()).map(|element| draws[element % rows][element / rows]).collect())
+            (0..rows).map(|row| vector(description, row, length, rng)).collect::<Drawn<_>>().map(by_columns)
         }
-        Law::Independent(description) => {
+        Law::Independent(description) | Law::RightCensored { description, .. } => {
             (0..shape.size()).map(|element| number(description, Place { shape, element }, rng)).collect()
         }
     }

@@ -2,9 +2,10 @@
 
 mod draw;
 
-use plausi_autodiff::{Handle, Interpreter};
+use plausi_autodiff::Interpreter;
 use plausi_core::{Constraint, Draws, Seed, Shape, Stream, Variable};
 
+use crate::array::Array;
 use crate::recorded::{Parameter, Statement};
 use crate::{Model, ModelError};
 
@@ -14,35 +15,8 @@ const MOST_VALUES: usize = 1 << 31;
 /// Tries at a restricted prior before giving up.
 const MOST_TRIES: usize = 10_000;
 
-/// An argument's value.
-pub(crate) struct Array {
-    shape: Shape,
-    pub(crate) values: Vec<f64>,
-}
-
-impl Array {
-    pub(crate) fn of(interpreter: &mut Interpreter<'_>, handle: Handle) -> Array {
-        Array { shape: handle.shape(), values: interpreter.value(handle).to_vec() }
-    }
-
-    /// Its element beside that of a variable of `shape`, which it is repeated to fill.
-    pub(crate) fn beside(&self, shape: Shape, element: usize) -> f64 {
-        let ((rows, columns), height) = (self.shape.extents(), shape.extents().0.max(1));
-        let index = element % height % rows.max(1) + element / height % columns.max(1) * rows;
-        self.values.get(index).copied().unwrap_or(f64::NAN)
-    }
-
-    /// The vector for one draw: the whole if it is shared, or that row of a matrix.
-    fn row(&self, row: usize) -> Vec<f64> {
-        match self.shape {
-            Shape::Matrix(rows, _) => self.values.iter().skip(row).step_by(rows).copied().collect(),
-            _ => self.values.clone(),
-        }
-    }
-}
-
 /// For each element of a parameter, its column among the given draws.
-type Given<'a> = Vec<Option<&'a [f64]>>;
+pub(crate) type Given<'a> = Vec<Option<&'a [f64]>>;
 
 impl Model {
     /// Draws every parameter from its prior, and then every observation given those. The result holds the
@@ -148,7 +122,7 @@ fn cannot(name: &str, reason: impl Into<String>) -> ModelError {
     ModelError::Simulation { name: name.to_owned(), reason: reason.into() }
 }
 
-fn columns_for<'a>(parameter: &Parameter, draws: &'a Draws) -> Result<Given<'a>, ModelError> {
+pub(crate) fn columns_for<'a>(parameter: &Parameter, draws: &'a Draws) -> Result<Given<'a>, ModelError> {
     let Variable { name, shape, .. } = &parameter.variable;
     let Some(found) = draws.variables().iter().find(|variable| variable.name == *name) else {
         return Ok(vec![None; shape.size()]);
@@ -161,7 +135,12 @@ fn columns_for<'a>(parameter: &Parameter, draws: &'a Draws) -> Result<Given<'a>,
     let grows =
         parameter.hierarchical && parameter.constraint.is_elementwise() && by_rows && known_rows < rows;
     if known_columns != columns || (known_rows != rows && !grows) {
-        return Err(ModelError::Mismatch(format!("`{name}` is {} in them, and {shape} here", found.shape)));
+        let advice =
+            if known_rows < rows { "; new groups need a prior that depends on other parameters" } else { "" };
+        return Err(ModelError::Mismatch(format!(
+            "`{name}` is {} in them, and {shape} here{advice}",
+            found.shape
+        )));
     }
     let known = draws.variable(name)?;
     Ok((0..shape.size())
@@ -189,7 +168,7 @@ fn from_prior(
     let (Some(prior), Some(description)) = (&parameter.prior, parameter.description()) else {
         return Err(cannot(name, "its prior is flat; give it a distribution, such as `Uniform`"));
     };
-    let alike = crate::law::arguments(description).iter().all(|argument| argument.shape() == Shape::Scalar);
+    let alike = crate::law::shape_of(description, &|argument| argument.shape()) == Shape::Scalar;
     for _ in 0..MOST_TRIES {
         let mut values = sample(prior, interpreter, rng).map_err(|reason| cannot(name, reason))?;
         match (parameter.constraint, description) {
