@@ -140,3 +140,6 @@ pub fn says(message: impl ToString, parts: &[&str]) -> String {
 pub fn matrix<const R: usize, const C: usize>(rows: [[f64; C]; R]) -> DMatrix<f64> {
     DMatrix::from_fn(R, C, |row, column| rows[row][column])
 }
+
+/// One of several statements that a test tries on the same arguments.
+pub type Statement<'a, Arguments> = &'a dyn Fn(&Builder, Arguments);

@@ -14,25 +14,25 @@ fn a_vector_beside_a_square_matrix_is_a_column() {
 #[test]
 fn composites_on_a_square_matrix_equal_those_on_its_elements() {
     let y = matrix([[0.0, 3.0, 1.0], [2.0, 0.0, 4.0], [1.0, 1.0, 2.0]]);
-    let laws: [&dyn Fn(&Builder, Expr, Expr); 8] = [
-        &|m, y, x| m.observe("y", y, Truncated::new(Normal::new(x, 1.0), -1.0, 5.0)),
-        &|m, y, x| m.observe("y", y, Truncated::new(Poisson::log(x), 0.0, y + 1.0)),
-        &|m, y, x| m.observe("y", y, Censored::new(Logistic::new(x, 1.0), 0.0, 4.0)),
-        &|m, y, x| m.observe("y", y, RightCensored::new(Poisson::log(x), y.less(2.0))),
-        &|m, y, x| m.observe("y", y, Hurdle::new(x.sigmoid(), Poisson::log(x))),
-        &|m, y, x| m.observe("y", y, ZeroInflated::new(x.sigmoid(), Poisson::log(x))),
-        &|m, y, x| {
+    let laws: [Statement<[Expr; 2]>; 8] = [
+        &|m, [y, x]| m.observe("y", y, Truncated::new(Normal::new(x, 1.0), -1.0, 5.0)),
+        &|m, [y, x]| m.observe("y", y, Truncated::new(Poisson::log(x), 0.0, y + 1.0)),
+        &|m, [y, x]| m.observe("y", y, Censored::new(Logistic::new(x, 1.0), 0.0, 4.0)),
+        &|m, [y, x]| m.observe("y", y, RightCensored::new(Poisson::log(x), y.less(2.0))),
+        &|m, [y, x]| m.observe("y", y, Hurdle::new(x.sigmoid(), Poisson::log(x))),
+        &|m, [y, x]| m.observe("y", y, ZeroInflated::new(x.sigmoid(), Poisson::log(x))),
+        &|m, [y, x]| {
             m.observe(
                 "y",
                 y,
                 Mixture::new([x.sigmoid(), (-x).sigmoid()], [Poisson::log(x), Poisson::log(-x)]),
             )
         },
-        &|m, y, x| m.observe("y", y, OrderedLogistic::new(x, [-1.0, 0.0, 1.0, 2.0])),
+        &|m, [y, x]| m.observe("y", y, OrderedLogistic::new(x, [-1.0, 0.0, 1.0, 2.0])),
     ];
     for law in laws {
-        let flat = build(|m| law(m, m.data("y", y.as_slice()), m.params("x", 9, Flat)));
-        let square = build(|m| law(m, m.data("y", &y), m.params("x", (3, 3), Flat)));
+        let flat = build(|m| law(m, [m.data("y", y.as_slice()), m.params("x", 9, Flat)]));
+        let square = build(|m| law(m, [m.data("y", &y), m.params("x", (3, 3), Flat)]));
         has_rows(&square, &noise(9, 1), &pointwise(&flat, &noise(9, 1)));
     }
 }

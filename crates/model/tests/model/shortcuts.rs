@@ -65,7 +65,7 @@ fn weighted_exponential_families_and_tallies() {
     let trials: Vec<f64> = (0..ROWS).map(|row| (6 + row % 2) as f64).collect();
     let two = |m: &Builder| ["a", "b"].map(|name| m.param(name, Exponential::new(1.0)));
     for weights in [weights(), vec![0.0; ROWS], vec![2.5; ROWS]] {
-        let laws: [&dyn Fn(&Builder, [Expr; 2]); 7] = [
+        let laws: [Statement<[Expr; 2]>; 7] = [
             &|m, [a, _]| m.observe_weighted("y", &shares, &weights, Exponential::new(a)),
             &|m, [a, b]| m.observe_weighted("y", &shares, &weights, Gamma::new(a, b)),
             &|m, [a, b]| {
@@ -116,7 +116,7 @@ fn data_near_a_billion_keep_their_digits() {
 fn a_loop_equals_its_vector_form() {
     let (x, y, weights) = (noise(ROWS, 1), sample(ROWS, 2, Poisson::new(2.0).unwrap()), weights());
     let groups: Vec<usize> = (0..ROWS).map(|row| row % 4).collect();
-    let laws: [&dyn Fn(&Builder, [Expr; 4]); 4] = [
+    let laws: [Statement<[Expr; 4]>; 4] = [
         &|m, [y, weight, mean, scale]| m.observe_weighted("y", y, weight, Normal::new(mean, scale)),
         &|m, [y, _, mean, scale]| m.observe("y", y, NegativeBinomial::log(mean, scale)),
         &|m, [y, _, mean, scale]| m.observe("y", y, Censored::new(Normal::new(mean, scale), 0.0, INFINITY)),

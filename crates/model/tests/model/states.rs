@@ -118,7 +118,7 @@ fn a_chain_of_vectors() {
 #[test]
 fn a_mixture_is_a_chain_without_memory() {
     let weights = [0.2, 0.5, 0.3];
-    let forms: [&dyn Fn(&Builder, Expr); 4] = [
+    let forms: [Statement<Expr>; 4] = [
         &|m, weights| m.observe("y", Y, Mixture::new(weights, components(m))),
         &|m, weights| m.observe("y", Y, Mixture::new(weights.elements(), components(m))),
         &|m, weights| m.observe("y", Y, Mixture::new(weights.transpose().filled((6, 3)), components(m))),
