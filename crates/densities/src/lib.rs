@@ -49,3 +49,7 @@ pub use numbers::Numbers;
 pub use plausi_math::special::Tail;
 pub use univariate::{Range, Univariate};
 pub use {nalgebra, rand};
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

@@ -66,3 +66,7 @@ pub use laplace::{Approximation, Laplace, laplace};
 pub use mode::{Mode, ModeSearch, Stop};
 pub use path::{LassoPath, Path, PathStep};
 pub use vector::{Matrix, Vector};
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

@@ -40,8 +40,16 @@ pub mod prelude {
 /// Runs the code in the manual as doctests.
 #[cfg(all(doctest, feature = "model", feature = "mcmc", feature = "optimize"))]
 mod manual {
+    #[doc = include_str!("../../../docs/architecture.md")]
+    struct Architecture;
+    #[doc = include_str!("../../../docs/closed-forms.md")]
+    struct ClosedForms;
+    #[doc = include_str!("../../../docs/densities.md")]
+    struct Densities;
     #[doc = include_str!("../../../docs/idioms.md")]
     struct Idioms;
     #[doc = include_str!("../../../docs/modelling.md")]
     struct Modelling;
+    #[doc = include_str!("../../../docs/optimization.md")]
+    struct Optimization;
 }
