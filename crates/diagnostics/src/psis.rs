@@ -35,7 +35,8 @@ pub enum Tail {
     },
     /// All ratios are equal up to rounding: the proposal is the target.
     Exact,
-    /// Too many of the largest ratios are equal for a continuous distribution to be fitted.
+    /// Too many of the largest ratios are equal for a continuous distribution to describe them, and
+    /// those that differ show no heavy tail.
     Tied,
     /// A few weights leave the others no share at all.
     Degenerate,
@@ -106,7 +107,7 @@ impl Psis {
 
     /// The k-hat below which this many draws are enough: `min(0.7, 1 - 1 / log10(draws))`.
     pub fn threshold(&self) -> f64 {
-        (1.0 - (self.log_weights.len() as f64).log10().recip()).min(0.7)
+        threshold(self.log_weights.len())
     }
 
     /// The number of independent draws from the target that the weighted draws are worth.
@@ -130,6 +131,10 @@ impl Psis {
     }
 }
 
+fn threshold(draws: usize) -> f64 {
+    (1.0 - (draws as f64).log10().recip()).min(0.7)
+}
+
 /// Smooths the `length` largest of some log weights whose greatest is zero.
 fn smooth(log_weights: &mut [f64], length: usize) -> Tail {
     let mut body = log_weights.to_vec();
@@ -144,10 +149,11 @@ fn smooth(log_weights: &mut [f64], length: usize) -> Tail {
 
     let floor = cutoff.exp();
     let excesses: Vec<f64> = tail.iter().map(|&draw| floor * (log_weights[draw] - cutoff).exp_m1()).collect();
-    if excesses[0] == excesses[first_quartile(&excesses).max(1)] {
+    let (k_hat, scale) = fit_generalised_pareto(&excesses);
+    // Ties do not excuse a heavy tail: weights on a lattice can lack a variance too.
+    if excesses[0] == excesses[first_quartile(&excesses).max(1)] && k_hat < threshold(log_weights.len()) {
         return Tail::Tied;
     }
-    let (k_hat, scale) = fit_generalised_pareto(&excesses);
     if !(k_hat.is_finite() && scale > 0.0) {
         return Tail::Degenerate;
     }
