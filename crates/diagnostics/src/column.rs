@@ -1,5 +1,6 @@
 //! The draws of one quantity, checked once, and their moments.
 
+use crate::wide::wide;
 use crate::{Estimate, Undefined};
 
 /// Independent accumulators, so that the compiler may vectorise a reduction.
@@ -22,13 +23,21 @@ impl<'a> Column<'a> {
         if draws.is_empty() {
             return Err(Undefined::TooFewDraws);
         }
+        let [zeros, least, greatest] = wide(
+            #[inline(always)]
+            || {
+                [
+                    sum(draws, |draw| 0.0 * draw),
+                    reduce(draws, draws[0], |draw| draw, |a, b| if a < b { a } else { b }),
+                    reduce(draws, draws[0], |draw| draw, |a, b| if a > b { a } else { b }),
+                ]
+            },
+        );
         // Zero times a draw is NaN unless the draw is finite.
-        if sum(draws, |draw| 0.0 * draw).is_nan() {
+        if zeros.is_nan() {
             let any_nan = draws.iter().any(|draw| draw.is_nan());
             return Err(if any_nan { Undefined::NotANumber } else { Undefined::Infinite });
         }
-        let least = reduce(draws, draws[0], |draw| draw, |a, b| if a < b { a } else { b });
-        let greatest = reduce(draws, draws[0], |draw| draw, |a, b| if a > b { a } else { b });
         Ok(Column { draws, chains, least, greatest })
     }
 

@@ -88,14 +88,17 @@ pub(crate) struct Workspace<'a> {
     pub order: Order,
     without_middles: Order,
     folded: Order,
+    distances: Vec<u64>,
+    ties: Vec<usize>,
     normalised: Vec<f64>,
     pub halves: Halves,
 }
 
 impl<'a> Workspace<'a> {
     fn new(scores: &'a NormalScores) -> Self {
-        let (sorter, order, without_middles, folded, normalised, halves) = Default::default();
-        Workspace { scores, sorter, order, without_middles, folded, normalised, halves }
+        let (sorter, order, without_middles, folded, distances, ties, normalised, halves) =
+            Default::default();
+        Workspace { scores, sorter, order, without_middles, folded, distances, ties, normalised, halves }
     }
 
     pub fn convergence(&mut self, column: Column) -> Convergence {
@@ -115,12 +118,12 @@ impl<'a> Workspace<'a> {
         };
         self.normalised.resize(column.draws.len(), 0.0);
 
-        self.scores.assign(kept, &mut self.normalised);
+        self.scores.assign(kept, &mut self.ties, &mut self.normalised);
         let bulk = self.halves.load(&self.normalised, column.chains, |score| score)?;
         let (bulk_r_hat, ess_bulk) = (bulk.r_hat(), bulk.ess());
 
-        self.folded.fold(kept);
-        self.scores.assign(&self.folded, &mut self.normalised);
+        self.folded.fold(kept, &mut self.distances);
+        self.scores.assign(&self.folded, &mut self.ties, &mut self.normalised);
         // Two values, equally often, fold to one: then there is no scale to disagree about.
         let folded = self.halves.load(&self.normalised, column.chains, |score| score);
         let r_hat = Ok(folded.map_or(bulk_r_hat, |folded| folded.r_hat().max(bulk_r_hat)));

@@ -19,6 +19,7 @@ mod convergence;
 mod energy;
 mod estimate;
 mod halves;
+mod indicators;
 mod interval;
 mod order;
 mod precision;
@@ -26,11 +27,16 @@ mod psis;
 mod ranks;
 mod summary;
 mod table;
+mod wide;
 
 pub use convergence::{Convergence, ess_bulk, ess_tail, r_hat, split_r_hat};
 pub use energy::e_bfmi;
 pub use estimate::{Estimate, Undefined};
 pub use interval::{Interval, quantile};
-pub use precision::{ess_mean, ess_quantile, ess_sd, mcse_mean, mcse_sd};
+pub use precision::{ess_mean, ess_quantile, ess_sd, mcse_mean, mcse_quantile, mcse_sd};
 pub use psis::{Psis, Tail};
 pub use summary::{Row, Summary};
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

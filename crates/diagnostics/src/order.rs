@@ -4,7 +4,10 @@
 //! two passes of a radix sort put the steps in order. Draws that share a step are rare, and a
 //! comparison sort settles them, so no input costs more than `n log n`.
 
+use std::hint::select_unpredictable;
+
 use crate::column::Column;
+use crate::wide::{neighbours, wide};
 
 const DIGIT_BITS: u32 = 11;
 const DIGITS: usize = 1 << DIGIT_BITS;
@@ -25,6 +28,7 @@ pub(crate) struct Order {
 pub(crate) struct Sorter {
     keys: Vec<u64>,
     spare: Vec<u64>,
+    descents: Vec<usize>,
 }
 
 impl Sorter {
@@ -38,8 +42,11 @@ impl Sorter {
         values.extend(indices.iter().map(|&index| draws[index]));
 
         let mut settled = 0;
-        while let Some(offset) = values[settled..].windows(2).position(|pair| pair[0] > pair[1]) {
-            let descent = settled + offset;
+        neighbours(values, |value, next| value > next, &mut self.descents);
+        for &descent in &self.descents {
+            if descent < settled {
+                continue;
+            }
             let same_step = |key: &&u64| *key >> INDEX_BITS == keys[descent] >> INDEX_BITS;
             let start = descent - keys[..descent].iter().rev().take_while(same_step).count();
             settled = descent + keys[descent..].iter().take_while(same_step).count();
@@ -53,12 +60,17 @@ impl Sorter {
         /// Adding this leaves the nearest integer in the low bits.
         const ROUNDER: f64 = (1u64 << 52) as f64;
         let scale = LAST_STEP / (greatest - least);
-        self.keys.clear();
-        self.keys.extend(draws.iter().zip(0..).map(|(draw, index)| {
-            // A range that is zero or overflows gives NaN, which `min` sends to the last step.
-            let step = ((draw - least) * scale).min(LAST_STEP);
-            (step + ROUNDER).to_bits() << INDEX_BITS | index
-        }));
+        self.keys.resize(draws.len(), 0);
+        wide(
+            #[inline(always)]
+            || {
+                for (index, (key, draw)) in self.keys.iter_mut().zip(draws).enumerate() {
+                    // A range that is zero or overflows gives NaN, which `min` sends to the last step.
+                    let step = ((draw - least) * scale).min(LAST_STEP);
+                    *key = (step + ROUNDER).to_bits() << INDEX_BITS | index as u64;
+                }
+            },
+        );
 
         let digit = |key: u64, pass: u32| (key >> (INDEX_BITS + pass * DIGIT_BITS)) as usize % DIGITS;
         let mut starts = [[0; DIGITS]; 2];
@@ -102,22 +114,35 @@ impl Order {
         }
     }
 
-    /// Becomes the order of the distances of `source`, which is not empty, from its median.
+    /// Becomes the order of the distances of `source`, an even number of draws, from their median.
     ///
-    /// The farthest of the remaining draws is at one end or the other, so this is a merge.
-    pub fn fold(&mut self, source: &Order) {
-        let count = source.values.len();
-        let (values, indices) = (&source.values[..], &source.indices[..count]);
-        let median = values[(count - 1) / 2].midpoint(values[count / 2]);
+    /// The distances fall and then rise, so this is a merge of two halves. Each step waits for the
+    /// one before, so two merges run at once: of the nearest draws outwards, and the farthest inwards.
+    pub fn fold(&mut self, source: &Order, distances: &mut Vec<u64>) {
+        let (count, half) = (source.values.len(), source.values.len() / 2);
+        let median = source.values[half - 1].midpoint(source.values[half]);
+        // The bits of a distance are in the same order as its value, and quicker to compare.
+        distances.clear();
+        distances.extend(source.values.iter().map(|value| (value - median).abs().to_bits()));
+        let (distances, origins) = (&distances[..count], &source.indices[..count]);
         self.values.resize(count, 0.0);
         self.indices.resize(count, 0);
-        let (mut low, mut high) = (0, count - 1);
-        for (distance, index) in self.values.iter_mut().zip(&mut self.indices).rev() {
-            let from_below = median - values[low] >= values[high] - median;
-            let taken = std::hint::select_unpredictable(from_below, low, high);
-            (*distance, *index) = ((values[taken] - median).abs(), indices[taken]);
-            low += usize::from(from_below);
-            high = high.wrapping_sub(usize::from(!from_below));
+        let (values, indices) = (&mut self.values[..count], &mut self.indices[..count]);
+
+        let (mut near_below, mut far_below) = (half - 1, 0);
+        for step in 0..half {
+            // Each merge has taken `step` draws, so its place below the median gives its place above.
+            let (near_above, far_above) = (near_below + step + 1, far_below + (count - 1 - step));
+
+            let below = distances[near_below] < distances[near_above];
+            let taken = select_unpredictable(below, near_below, near_above);
+            (values[step], indices[step]) = (f64::from_bits(distances[taken]), origins[taken]);
+            near_below = near_below.wrapping_sub(usize::from(below));
+
+            let below = distances[far_below] >= distances[far_above];
+            let (taken, place) = (select_unpredictable(below, far_below, far_above), count - 1 - step);
+            (values[place], indices[place]) = (f64::from_bits(distances[taken]), origins[taken]);
+            far_below += usize::from(below);
         }
     }
 }

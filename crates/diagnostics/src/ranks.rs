@@ -5,9 +5,13 @@
 use plausi_math::normal_quantile;
 
 use crate::order::Order;
+use crate::wide::neighbours;
 
 /// The score of every whole and half rank. Columns of one size share it.
-pub(crate) struct NormalScores(Vec<f64>);
+pub(crate) struct NormalScores {
+    whole: Vec<f64>,
+    whole_and_half: Vec<f64>,
+}
 
 impl NormalScores {
     /// For the draws that remain of `count` once `chains` chains are split in half.
@@ -20,17 +24,22 @@ impl NormalScores {
             let score = normal_quantile((rank - 0.375) * inverse);
             (scores[half_steps], scores[2 * kept - 2 - half_steps]) = (score, -score);
         }
-        NormalScores(scores)
+        NormalScores { whole: scores.iter().copied().step_by(2).collect(), whole_and_half: scores }
     }
 
     /// Writes the score of each value of `order` at that value's index.
-    pub fn assign(&self, order: &Order, target: &mut [f64]) {
-        let mut first = 0;
-        for ties in order.values.chunk_by(|a, b| a == b) {
-            let last = first + ties.len() - 1;
-            let score = self.0[first + last];
-            order.indices[first..last + 1].iter().for_each(|&index| target[index] = score);
-            first = last + 1;
+    ///
+    /// Most draws of most chains are distinct, so all are scored as if they were, and ties then corrected.
+    pub fn assign(&self, order: &Order, ties: &mut Vec<usize>, target: &mut [f64]) {
+        for (&index, &score) in order.indices.iter().zip(&self.whole) {
+            target[index] = score;
+        }
+        neighbours(&order.values, |value, next| value == next, ties);
+        for run in ties.chunk_by(|place, next| place + 1 == *next) {
+            let (first, last) = (run[0], run[0] + run.len());
+            let score = self.whole_and_half[first + last];
+            target[order.indices[last]] = score;
+            run.iter().for_each(|&place| target[order.indices[place]] = score);
         }
     }
 }

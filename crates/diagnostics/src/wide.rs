@@ -1,0 +1,51 @@
+//! Plain loops on the processor's widest registers, and comparisons packed into bits.
+
+use plausi_math::{Level, Task, Vector};
+
+/// The bits in a word.
+pub(crate) const WORD: usize = u64::BITS as usize;
+
+/// Lets the compiler use the best instruction set for `work`, which must be `#[inline(always)]`.
+#[inline(always)]
+pub(crate) fn wide<T>(work: impl FnOnce() -> T) -> T {
+    struct Plain<F>(F);
+
+    impl<T, F: FnOnce() -> T> Task for Plain<F> {
+        type Output = T;
+
+        #[inline(always)]
+        fn run<V: Vector>(self) -> T {
+            self.0()
+        }
+    }
+    Level::best().dispatch(Plain(work))
+}
+
+/// Up to [`WORD`] flags, the first in the lowest bit.
+#[inline(always)]
+pub(crate) fn pack(flags: impl Iterator<Item = bool>) -> u64 {
+    let mut word = 0;
+    for (place, flag) in flags.enumerate() {
+        word |= u64::from(flag) << place;
+    }
+    word
+}
+
+/// The places where a value and the next pass `test`. Finding them a word at a time spares a branch
+/// for each pair that does not.
+pub(crate) fn neighbours(values: &[f64], test: impl Fn(f64, f64) -> bool, places: &mut Vec<usize>) {
+    places.clear();
+    wide(
+        #[inline(always)]
+        || {
+            for start in (0..values.len()).step_by(WORD) {
+                let window = &values[start..values.len().min(start + WORD + 1)];
+                let mut word = pack(window.iter().zip(&window[1..]).map(|(&value, &next)| test(value, next)));
+                while word != 0 {
+                    places.push(start + word.trailing_zeros() as usize);
+                    word &= word - 1;
+                }
+            }
+        },
+    );
+}
