@@ -33,6 +33,8 @@ fn figures_of_chains() {
                 "ess_quantile" => ess_quantile(draws, chains, 0.3),
                 "mcse_mean" => mcse_mean(draws, chains),
                 "mcse_sd" => mcse_sd(draws, chains),
+                "mcse_quantile" => mcse_quantile(draws, chains, 0.3),
+                "mcse_far_quantile" => mcse_quantile(draws, chains, 0.995),
                 "quantile" => quantile(draws, 0.3),
                 "hdi_lower" => Ok(lower),
                 "hdi_upper" => Ok(upper),

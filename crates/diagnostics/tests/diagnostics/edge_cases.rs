@@ -69,3 +69,37 @@ fn the_summary_skips_fixed_elements_and_reports_bad_ones() {
     );
     assert!(table.lines().take(4).all(|line| line.len() == table.find('\n').unwrap()), "{table}");
 }
+
+#[test]
+fn a_quantile_at_the_greatest_draw_has_the_effective_size_of_being_below_it() {
+    let binary: Vec<f64> = ordinary(400).iter().map(|&draw| f64::from(draw > 0.0)).collect();
+    let expected = ess_mean(&binary, 4).unwrap();
+    for got in [ess_quantile(&binary, 4, 0.95), ess_tail(&binary, 4)] {
+        assert!((got.unwrap() / expected - 1.0).abs() < 1e-12);
+    }
+}
+
+#[test]
+fn bad_draws_are_refused_with_the_reason() {
+    let with = |value| [ordinary(39), vec![value]].concat();
+    let of_median = |draws: &[f64], chains| mcse_quantile(draws, chains, 0.5);
+    for figure in [r_hat, split_r_hat, ess_bulk, ess_tail, ess_mean, ess_sd, mcse_mean, mcse_sd, of_median] {
+        assert_eq!(
+            [0, 3, usize::MAX].map(|chains| figure(&with(0.0), chains)),
+            [Err(Undefined::UnevenChains); 3]
+        );
+        assert_eq!([0, 6].map(|count| figure(&ordinary(count), 2)), [Err(Undefined::TooFewDraws); 2]);
+        assert_eq!(figure(&with(f64::NAN), 2), Err(Undefined::NotANumber));
+        assert_eq!(figure(&with(f64::NEG_INFINITY), 2), Err(Undefined::Infinite));
+    }
+    assert_eq!([e_bfmi(&[1.0]), e_bfmi(&[1.0; 9])], [Err(Undefined::TooFewDraws), Err(Undefined::Constant)]);
+}
+
+#[test]
+fn r_hat_takes_four_draws_a_chain_and_an_effective_size_ten() {
+    assert!(r_hat(&ordinary(8), 2).is_ok());
+    for figure in [ess_bulk, ess_tail, ess_mean] {
+        assert_eq!(figure(&ordinary(18), 2), Err(Undefined::TooFewDraws));
+        assert!(figure(&ordinary(20), 2).is_ok());
+    }
+}

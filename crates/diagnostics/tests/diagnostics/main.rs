@@ -2,3 +2,6 @@
 
 mod arviz;
 mod edge_cases;
+mod importance;
+mod properties;
+mod summary;

@@ -28,6 +28,8 @@ def chains_case(draws: Array) -> dict[str, object]:
         "ess_quantile": az.ess(draws, method="quantile", prob=0.3),
         "mcse_mean": az.mcse(draws, method="mean"),
         "mcse_sd": az.mcse(draws, method="sd"),
+        "mcse_quantile": az.mcse(draws, method="quantile", prob=0.3),
+        "mcse_far_quantile": az.mcse(draws, method="quantile", prob=0.995),
         "quantile": np.quantile(draws, 0.3),
         "hdi_lower": lower,
         "hdi_upper": upper,
