@@ -46,6 +46,8 @@ mod manual {
     struct ClosedForms;
     #[doc = include_str!("../../../docs/densities.md")]
     struct Densities;
+    #[doc = include_str!("../../../docs/diagnostics.md")]
+    struct Diagnostics;
     #[doc = include_str!("../../../docs/idioms.md")]
     struct Idioms;
     #[doc = include_str!("../../../docs/modelling.md")]

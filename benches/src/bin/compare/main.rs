@@ -1,6 +1,7 @@
 //! Measures Plausi beside its peers, on one thread.
 
 mod densities;
+mod diagnostics;
 mod gradient;
 mod optimize;
 mod posteriors;
@@ -23,6 +24,7 @@ const GROUPS: &[Group] = &[
     #[cfg(feature = "peers")]
     ("same-gradient", same_gradient::run),
     ("densities", densities::run),
+    ("diagnostics", diagnostics::run),
     ("optimize", optimize::run),
 ];
 
