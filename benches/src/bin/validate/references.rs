@@ -8,7 +8,20 @@ use plausi::mcmc::Nuts;
 use plausi_benches::references::{Reference, counted_from_one};
 use plausi_benches::{data::Data, suite, validation::Validation};
 
-const POSTERIORS: &[&str] = &["wells", "garch", "mixture"];
+const POSTERIORS: &[&str] = &[
+    "eight-schools",
+    "kidiq",
+    "kilpisjarvi",
+    "diamonds",
+    "ar5",
+    "garch",
+    "hmm",
+    "mixture",
+    "gp-poisson",
+    "wells",
+    "radon",
+    "irt",
+];
 
 /// These run until the error of each mean is 0.03 posterior standard deviations, and the others to 0.01.
 const SLOW: &[&str] = &["gp-poisson", "irt"];
