@@ -56,7 +56,9 @@ def ar5(data: Data) -> None:
 def garch(data: Data) -> None:
     mu, alpha0 = flat("mu"), flat("alpha0", constraints.positive)
     alpha1 = flat("alpha1", constraints.unit_interval)
-    beta1 = flat("beta1", constraints.interval(0, 1 - alpha1))
+    # Spelt out, because with a moving bound in ImproperUniform the chains disagreed about beta1.
+    beta1 = deterministic("beta1", (1 - alpha1) * flat("beta1_share", constraints.unit_interval))
+    factor("beta1_jacobian", jnp.log1p(-alpha1))
     shocks = alpha0 + alpha1 * (data["y"] - mu) ** 2
     _, variances = jax.lax.scan(lambda now, shock: (shock + beta1 * now, now), data["sigma1"] ** 2, shocks)
     sample("y", dist.Normal(mu, jnp.sqrt(variances)), obs=data["y"])
