@@ -13,9 +13,6 @@ use crate::{
     Subdivided, Transition, Tuning,
 };
 
-/// The share of NUTS among transitions of a learned duration.
-const NUTS_SHARE: f64 = 1.0 / 32.0;
-
 /// With longer steps than this, a tree can step over the turn of a standard normal.
 const LONGEST_NUTS_STEP: f64 = 1.1;
 
@@ -24,18 +21,29 @@ const LONGEST_NUTS_STEP: f64 = 1.1;
 pub(crate) const TURN: f64 = 1.8;
 
 /// The choices that warm-up makes for [`Blend`].
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Plan {
     /// Whether to integrate by [`ExactNormal`] in place of [`Leapfrog`].
     pub exact_normal: bool,
     /// The mean duration of a trajectory. With none, every transition is NUTS.
     pub duration: Option<f64>,
+    /// Whether half of the transitions are NUTS, and steps are halved up to ten times rather than twice.
+    ///
+    /// A trajectory of fixed duration is lost to one irreversible step, so it hardly enters a region that
+    /// needs much finer steps. Without caution, such a region shows as divergences; with it, NUTS goes in.
+    pub cautious: bool,
+}
+
+impl Default for Plan {
+    fn default() -> Self {
+        Plan { exact_normal: false, duration: None, cautious: true }
+    }
 }
 
 impl Plan {
     /// What suits a Gaussian that the metric fits.
-    pub const QUARTER_TURN: Plan = Plan { exact_normal: true, duration: Some(TURN) };
+    pub const QUARTER_TURN: Plan = Plan { exact_normal: true, duration: Some(TURN), cautious: false };
 
     /// The share by which durations vary. One that suits the widest direction may be a half or whole turn
     /// of a narrower one, which would then not mix, so longer ones vary more.
@@ -65,10 +73,12 @@ impl Transition for Blend {
     }
 
     async fn step(&self, point: &mut Point, tree: &mut Self::Scratch, context: &mut Context<'_>) -> Report {
-        let (integrator, step_size) = (Subdivided::new(context.tuning.plan), context.tuning.step_size);
+        let Tuning { plan, step_size, .. } = *context.tuning;
+        let (nuts_share, halvings) = if plan.cautious { (0.5, 10) } else { (1.0 / 32.0, 2) };
+        let integrator = Subdivided { halvings, ..Subdivided::new(plan) };
         let jitter = 2.0 * context.rng.random::<f64>() - 1.0;
-        match context.tuning.plan.duration {
-            Some(duration) if !context.rng.toss(NUTS_SHARE) => {
+        match plan.duration {
+            Some(duration) if !context.rng.toss(nuts_share) => {
                 let duration = duration * (1.0 + Plan::jitter(duration) * jitter);
                 let steps = (duration / step_size).ceil().clamp(1.0, f64::from(self.max_depth).exp2());
                 let fixed = FixedLength { integrator, steps: steps as usize, jitter: 0.0 };

@@ -67,3 +67,7 @@ pub use posterior::{Note, Posterior};
 pub use sampler::{Hmc, Nuts, Sampler, Streamed};
 pub use subdivision::Subdivided;
 pub use transition::{Context, DIVERGENCE, Kernel, Report, Transition, Tuning};
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

@@ -2,7 +2,7 @@
 //!
 //! | The draws | The answer |
 //! |---|---|
-//! | diverge | drop them, and warm up again with smaller steps, up to a target acceptance of 0.99 |
+//! | diverge | drop them, and warm up again with more caution and smaller steps, up to a target acceptance of 0.99 |
 //! | fall short, but would pass within the budget | keep them, and draw more |
 //! | would not | drop them, and warm up again for longer, at most twice |
 //!
@@ -14,7 +14,7 @@ use plausi_core::{Draws, LogDensity, Seed, Variable};
 use plausi_diagnostics::e_bfmi;
 
 use crate::checkpoint::Ledger;
-use crate::checks::TOLERATED_DIVERGENCES;
+use crate::checks::{LEAST_ESS, Precision, TOLERATED_DIVERGENCES};
 use crate::record::{Layout, Record, Tally};
 use crate::sampler::Settings;
 use crate::{Chains, Checkpoint, Error, Failure, Halt, Kernel, Note, Posterior, Streamed, start};
@@ -132,18 +132,23 @@ impl Run<'_> {
             if count as f64 > TOLERATED_DIVERGENCES * transitions as f64 {
                 return Ok((draws, Some(Failure::Divergences { count, transitions })));
             }
-            let Some(failure) = self.judge(&draws)? else { return Ok((draws, None)) };
+            let Some(failure) = self.judge(&draws)? else {
+                match self.doubt(&draws) {
+                    Some(doubt) => self.extend(&doubt),
+                    None => return Ok((draws, None)),
+                }
+                continue;
+            };
 
             let (length, shortfall) = (self.ledger.length as f64, failure.shortfall());
             let can_retry = can_readapt && self.ledger.slow_attempts < 2;
             // The shortfall is a rough figure, so the last attempt gets the benefit of the doubt.
             let reach = self.max_draws as f64 * if can_retry { 1.0 } else { 2.0 };
             if self.ledger.length < self.max_draws && length * shortfall <= reach {
-                self.ledger.goal =
-                    ((length * (1.25 * shortfall).max(1.5)).ceil() as usize).min(self.max_draws);
+                self.extend(&failure);
             } else if can_retry {
                 self.ledger.slow_attempts += 1;
-                self.readapt(failure, next_target.unwrap_or(target));
+                self.readapt(failure, target);
             } else {
                 return Ok((draws, Some(failure)));
             }
@@ -194,6 +199,18 @@ impl Run<'_> {
         Ok(crate::check(&draws))
     }
 
+    /// Chains that move slowly in energy pass soonest when they have missed a tail, as a visit to it lowers
+    /// their effective sample size. So they go on, within the budget, to four times the usual.
+    fn doubt(&self, draws: &Draws) -> Option<Failure> {
+        slow_energy(&self.ledger.records).filter(|_| self.ledger.length < self.max_draws)?;
+        Precision { ess: 4.0 * LEAST_ESS, mcse: None }.judge(draws)
+    }
+
+    fn extend(&mut self, cause: &Failure) {
+        let factor = (1.25 * cause.shortfall()).max(1.5);
+        self.ledger.goal = ((self.ledger.length as f64 * factor).ceil() as usize).min(self.max_draws);
+    }
+
     fn readapt(&mut self, cause: Failure, target_acceptance: f64) {
         let state = &mut self.chains.state;
         (state.attempt, state.target_acceptance) = (state.attempt + 1, target_acceptance);
@@ -216,13 +233,7 @@ fn posterior(checkpoint: &Checkpoint, draws: Draws, settings: &Settings, is_chec
     notes.extend((blocked > 0).then_some(Note::Blocked { count: blocked, transitions }));
     notes
         .extend((saturated > transitions / 100).then_some(Note::Saturated { count: saturated, transitions }));
-    let slowest = (ledger.records.iter().enumerate())
-        .filter_map(|(chain, record)| {
-            let energies: Vec<f64> = record.reports.iter().map(|report| report.energy).collect();
-            Some((chain, e_bfmi(&energies).ok().filter(|&e_bfmi| e_bfmi < 0.3)?))
-        })
-        .min_by(|a, b| a.1.total_cmp(&b.1));
-    notes.extend(slowest.map(|(chain, e_bfmi)| Note::SlowEnergy { chain, e_bfmi }));
+    notes.extend(slow_energy(&ledger.records));
 
     Posterior {
         draws,
@@ -235,4 +246,14 @@ fn posterior(checkpoint: &Checkpoint, draws: Draws, settings: &Settings, is_chec
         warm_up_evaluations: ledger.warm_up_evaluations,
         seconds: ledger.seconds,
     }
+}
+
+/// The chain with the lowest E-BFMI, if that is under the 0.3 of Betancourt (2016).
+fn slow_energy(records: &[Record]) -> Option<Note> {
+    let figure = |(chain, record): (usize, &Record)| {
+        let energies: Vec<f64> = record.reports.iter().map(|report| report.energy).collect();
+        Some((chain, e_bfmi(&energies).ok().filter(|&e_bfmi| e_bfmi < 0.3)?))
+    };
+    let (chain, e_bfmi) = records.iter().enumerate().filter_map(figure).min_by(|a, b| a.1.total_cmp(&b.1))?;
+    Some(Note::SlowEnergy { chain, e_bfmi })
 }

@@ -8,6 +8,9 @@
 
 use crate::{Context, Integrator, Point, Step};
 
+/// The halvings that tell an edge of the support from an overflow.
+const EDGE_LEVEL: u32 = 6;
+
 /// Wraps an integrator so that it subdivides its step where it must.
 #[derive(Clone, Copy, Debug)]
 pub struct Subdivided<I> {
@@ -48,7 +51,8 @@ impl<I: Integrator> Subdivided<I> {
         time: f64,
         context: &mut Context<'_>,
     ) -> Step {
-        for level in 1..=self.halvings.min(20) {
+        let halvings = self.halvings.min(20);
+        for level in 1..=halvings {
             point.clone_from(start);
             if self.holds(point, time, level, context).await {
                 for coarser in (0..level).rev() {
@@ -60,8 +64,15 @@ impl<I: Integrator> Subdivided<I> {
                 return Step::Subdivided;
             }
         }
-        // Even the finest pieces went from a steady energy straight to no density at all.
-        if point.log_density() == f64::NEG_INFINITY { Step::Blocked } else { Step::Diverged }
+        // At an edge, even tiny pieces keep a steady energy until there is no density at all.
+        if point.log_density() == f64::NEG_INFINITY {
+            point.clone_from(start);
+            let is_steady = self.holds(point, time, EDGE_LEVEL.max(halvings), context).await;
+            if is_steady || point.log_density() == f64::NEG_INFINITY {
+                return Step::Blocked;
+            }
+        }
+        Step::Diverged
     }
 }
 

@@ -54,4 +54,6 @@ mod manual {
     struct Modelling;
     #[doc = include_str!("../../../docs/optimization.md")]
     struct Optimization;
+    #[doc = include_str!("../../../docs/sampling.md")]
+    struct Sampling;
 }

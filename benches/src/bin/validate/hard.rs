@@ -1,7 +1,7 @@
 //! The default sampler on targets that are hard for NUTS, and whose answers are known.
 
 use anyhow::{Result, bail};
-use plausi::mcmc::{Error, Failure, LogDensity, Nuts, from_fn};
+use plausi::mcmc::{Error, LogDensity, Nuts, Posterior, check, from_fn};
 use plausi::prelude::{Model, Normal};
 use plausi_benches::validation::Validation;
 
@@ -32,7 +32,12 @@ pub fn run(validation: &mut Validation) {
         });
         let known = |column| match column {
             0 => Expectation::normal(0.0, 10.0),
-            _ => vec![Expectation::mean(0.0), Expectation::variance(0.0, 1.0 + 2.0 * 3.0 * 3.0)],
+            // The shares below these values of y are by SciPy's quadrature.
+            _ => [(0.04614064697132135, -4.0), (0.6672805453328648, 0.0), (0.961866291122597, 10.0)]
+                .map(|(share, y)| Expectation::quantile(share, y))
+                .into_iter()
+                .chain([Expectation::mean(0.0)])
+                .collect(),
         };
         hold(validation, nuts.clone().draws(25_000).sample(&density)?.draws(), known)
     });
@@ -57,10 +62,8 @@ pub fn run(validation: &mut Validation) {
             gradient[0] = -offset;
             -0.5 * offset * offset
         });
-        match nuts.clone().starts([[-20.0], [20.0], [20.0], [20.0]]).sample(&density) {
-            Err(Error::Failed { failure: Failure::Disagreement { .. }, .. }) => refused(validation),
-            outcome => hold(validation, outcome?.draws(), |_| vec![Expectation::quantile(0.5, 0.0)]),
-        }
+        let outcome = nuts.clone().starts([[-20.0], [20.0], [20.0], [20.0]]).sample(&density);
+        right_or_refused(validation, outcome, |_| vec![Expectation::quantile(0.5, 0.0)])
     });
 
     validation.case("hard/funnel", |validation| {
@@ -79,10 +82,7 @@ pub fn run(validation: &mut Validation) {
             gradient[0] = half_squares - v / 9.0 - 4.5;
             -half_squares - v * v / 18.0 - 4.5 * v
         });
-        match nuts.sample(&density) {
-            Err(Error::Failed { .. }) => refused(validation),
-            outcome => hold(validation, outcome?.draws(), funnel),
-        }
+        right_or_refused(validation, nuts.sample(&density), funnel)
     });
 
     for (dim, runs) in [(3, 300), (1000, 10)] {
@@ -103,9 +103,22 @@ fn funnel(column: usize) -> Vec<Expectation> {
     }
 }
 
-fn refused(validation: &mut Validation) -> Result<()> {
-    validation.check("an error in place of an answer", 1.0, 1.0, 0.0);
-    Ok(())
+/// For a target on which an error is a fair outcome, and a clean wrong answer is not.
+fn right_or_refused(
+    validation: &mut Validation,
+    outcome: Result<Posterior, Error>,
+    known: impl Fn(usize) -> Vec<Expectation>,
+) -> Result<()> {
+    match outcome {
+        Err(Error::Failed { failure, partial }) => {
+            let is_grounded =
+                check(partial.draws()).is_some() || partial.reports().iter().any(|report| report.divergent);
+            println!("     refused: {failure}");
+            validation.check("the refused draws are faulty", 1.0, f64::from(is_grounded), 0.0);
+            Ok(())
+        }
+        outcome => hold(validation, outcome?.draws(), known),
+    }
 }
 
 /// Normals with mean one and these standard deviations.

@@ -15,7 +15,12 @@ const NEARLY_NORMAL: f64 = 0.15;
 
 /// The plan that suits these draws under this metric, and their misfit: the share of the squared gradient
 /// that a standard normal's would leave unexplained.
-pub(super) fn choose(metric: &Metric, positions: &Deviations, gradients: &Deviations) -> (Plan, f64) {
+pub(super) fn choose(
+    metric: &Metric,
+    positions: &Deviations,
+    gradients: &Deviations,
+    cautious: bool,
+) -> (Plan, f64) {
     let offsets = metric.whiten(positions.means.clone()) + metric.pull_columns(gradients.means.clone());
     let whitened = metric.whiten_columns(positions.columns.clone());
     let gradients = metric.pull_columns(gradients.columns.clone());
@@ -26,7 +31,7 @@ pub(super) fn choose(metric: &Metric, positions: &Deviations, gradients: &Deviat
         / gradients.norm_squared();
     let spread = widest_variance(&whitened, &residuals).sqrt();
     let duration = (spread < WIDEST_SPREAD).then_some(TURN * spread);
-    (Plan { exact_normal: misfit < NEARLY_NORMAL, duration }, misfit)
+    (Plan { exact_normal: !cautious && misfit < NEARLY_NORMAL, duration, cautious }, misfit)
 }
 
 /// The greatest variance along a coordinate or the principal axis, and at least one.

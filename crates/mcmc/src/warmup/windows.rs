@@ -16,7 +16,7 @@ pub struct Windows {
     /// The most directions that the metric may stretch. Zero keeps it diagonal.
     pub max_rank: usize,
     /// The most windows. The first has 16 transitions on each chain, and each is half as long again as
-    /// the one before. A repeated warm-up starts with longer ones.
+    /// the one before. A repeated warm-up starts with longer ones, and plans with caution.
     pub max_windows: usize,
 }
 
@@ -54,7 +54,7 @@ impl Stage for Windows {
                 continue;
             };
             improper::check(chains, &fit.metric)?;
-            let (plan, misfit) = plan::choose(&fit.metric, &positions, &gradients);
+            let (plan, misfit) = plan::choose(&fit.metric, &positions, &gradients, chains.attempt() > 0);
             let metric = Arc::new(fit.metric);
             chains.retune(|_, _, tuning| (tuning.metric, tuning.plan) = (metric.clone(), plan))?;
             pool_step_sizes(chains)?;
