@@ -17,6 +17,7 @@ pub fn run(run: &mut Validation) {
     run.case("mle/closed-forms", closed_forms);
     run.case("map/beta-bernoulli", beta_bernoulli);
     run.case("mle/least-squares", least_squares);
+    run.case("mle/derived", derived);
     run.case("map/ridge", ridge);
     run.case("map/lasso", lasso);
     run.case("laplace/gaussian", gaussian);
@@ -121,6 +122,21 @@ fn least_squares(run: &mut Validation) -> Result<()> {
         std_error(&fit.sandwich(&model)?, "beta[3]")?,
         TOLERANCE,
     );
+    Ok(())
+}
+
+/// A prediction far from the origin, whose variance is a small difference of enormous covariances.
+fn derived(run: &mut Validation) -> Result<()> {
+    let model = Model::build(|m| {
+        let (alpha, beta) = (m.param("alpha", Flat), m.param("beta", Flat));
+        let times = m.data("time", [-1.0, 0.0, 1.0].map(|time| 1e6 + time));
+        m.observe("y", [1.0, 2.0, 6.0], Normal::new(alpha + beta * times, 1.0));
+        m.derive("next", alpha + beta * (1e6 + 2.0));
+    })?;
+    let (fit, variance) = (mle(&model)?, 1.0 / 3.0 + 4.0 / 2.0);
+    check(run, &fit, "next", 8.0, variance)?;
+    let upper = 8.0 + 1.959963985 * f64::sqrt(variance);
+    run.check("its profile's upper end", upper, fit.profile(&model, "next")?.upper, 1e-4);
     Ok(())
 }
 

@@ -139,3 +139,23 @@ fn a_negative_binomial_of_poisson_counts_is_poisson_unless_they_are_overdisperse
     }
     assert!(on_boundary > 0);
 }
+
+#[test]
+fn a_correlation_can_be_one() {
+    for (aim, expected) in [(1.4, 1.0), (-1.4, -1.0), (0.6, 0.6)] {
+        let model = named(
+            [Variable::new("omega", (2, 2)).constrained(Constraint::Correlation)],
+            |omega, gradient| {
+                gradient.copy_from_slice(&[0.0, 25.0 * (aim - omega[1]), 0.0, 0.0]);
+                -12.5 * (aim - omega[1]).powi(2)
+            },
+        );
+        let fit = mle(&model).unwrap();
+        let (diagonal, correlation) =
+            (fit.estimate("omega[1,1]").unwrap(), fit.estimate("omega[0,1]").unwrap());
+        assert_close(correlation.value, expected, 1e-9);
+        assert_eq!(correlation.on_boundary, aim != expected);
+        assert_close(correlation.std_error.unwrap_or(0.0), 0.2 * f64::from(aim == expected), 1e-5);
+        assert!(diagonal.std_error.is_none() && !diagonal.on_boundary);
+    }
+}

@@ -258,3 +258,20 @@ fn the_end_of_a_uniform_distribution_must_be_declared() {
     assert!(matches!(cause(mle(&uniform(0.0))), Cause::Stalled { .. }));
     assert_eq!(mle(&uniform(0.7)).unwrap().value("end").unwrap(), 0.7);
 }
+
+proptest::proptest! {
+    /// With one predictor the truth is plain: there is a maximum just when the classes' ranges overlap.
+    #[test]
+    fn the_verdict_on_one_predictor_is_right(
+        rows in proptest::collection::vec((-4..5i32, proptest::bool::ANY), 3..14),
+        exponent in -30..30i32,
+    ) {
+        let x: Vec<f64> = rows.iter().map(|&(x, _)| f64::from(x) * 2f64.powi(exponent)).collect();
+        let y: Vec<f64> = rows.iter().map(|&(_, y)| f64::from(y)).collect();
+        let exceeds = |class: bool| rows.iter().any(|a| rows.iter().any(|b| a.1 == class && b.1 != class && a.0 > b.0));
+        for variant in Regression::of(Family::Logistic, &y, &[&x]).variants() {
+            let result = mle(&variant);
+            proptest::prop_assert_eq!(result.is_ok(), exceeds(true) && exceeds(false), "{:?}", result);
+        }
+    }
+}
