@@ -62,7 +62,7 @@ def path_by_scikit_learn(tolerance: float, gram: bool) -> Array:
 
 def path_by_glum(tolerance: float) -> Array:
     options = {"alpha_search": True, "l1_ratio": 1, "fit_intercept": False, "gradient_tol": tolerance}
-    model = glum.GeneralizedLinearRegressor(family="normal", alpha=state["alphas"], **options)
+    model = glum.GeneralizedLinearRegressor(family="normal", alpha=state["alphas"].tolist(), **options)
     return model.fit(state["by_columns"], state["y"]).coef_path_.ravel()
 
 
@@ -72,7 +72,7 @@ PEERS: dict[str, Callable[[float], Array]] = {
     "glum": lambda tolerance: by_glum(tolerance, errors=False),
     "sklearn L-BFGS": lambda tolerance: by_scikit_learn(tolerance, "lbfgs"),
     "sklearn Newton": lambda tolerance: by_scikit_learn(tolerance, "newton-cholesky"),
-    "sklearn path, Gram": lambda tolerance: path_by_scikit_learn(tolerance, gram=True),
+    "sklearn Gram path": lambda tolerance: path_by_scikit_learn(tolerance, gram=True),
     "sklearn path": lambda tolerance: path_by_scikit_learn(tolerance, gram=False),
     "glum path": path_by_glum,
 }

@@ -21,8 +21,10 @@ use crate::scaling::random_direction;
 pub(crate) const TOLERANCE: f64 = 1e-6;
 /// The length that will do if rounding allows no less.
 const LOOSE_TOLERANCE: f64 = 3e-3;
-/// The most Hessians, or checks without one.
+/// The most Hessians.
 const ROUNDS: usize = 400;
+/// The most if they are large, and the most checks without one, each of which ends a whole climb.
+const FEW_ROUNDS: usize = 20;
 /// The most coordinates at which factorising a Hessian takes no time to speak of.
 pub(crate) const MODEST: usize = 200;
 /// After this many rounds, it may be an unresolved Hessian that holds the search back.
@@ -153,8 +155,9 @@ impl<'a, 'b> Search<'a, 'b> {
 
     /// A large Hessian takes long to factorise, which no count of gradients shows.
     fn is_spent(&self) -> bool {
-        let size = if self.dense { self.start.len() - self.objective.held.len() } else { 0 };
-        self.rounds > (ROUNDS * MODEST.pow(2) / size.max(MODEST).pow(2)).max(20)
+        let size = (self.start.len() - self.objective.held.len()).max(MODEST);
+        self.rounds
+            > if self.dense { (ROUNDS * MODEST.pow(2) / size.pow(2)).max(FEW_ROUNDS) } else { FEW_ROUNDS }
     }
 
     /// About how many gradients a Hessian costs, with its factorisation.
@@ -343,7 +346,7 @@ impl<'a, 'b> Search<'a, 'b> {
             return self.accept(Peak { distance: slope, ..Peak::default() });
         } else if let Some(cause) = degeneracy::overflow(self.objective, &point) {
             return Ok(Some(Err(cause)));
-        } else if !self.is_spent() && !self.has_stalled(slope) {
+        } else if !self.is_spent() && !self.has_stalled(slope.max(TOLERANCE)) {
             let higher = if returned.value > point.value { returned } else { point };
             self.lbfgs.jump(higher);
             self.lbfgs.rescale(self.objective)?;

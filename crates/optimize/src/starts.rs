@@ -16,6 +16,8 @@ use crate::task::Task;
 const STAGES: [usize; 5] = [6, 24, 48, 96, usize::MAX];
 /// The starts that must reach the highest of several optima to end that doubt.
 const CONFIRMATIONS: usize = 3;
+/// The most coordinates at which a weak hint is worth more starts.
+const SMALL: usize = 30;
 const MOST_STARTS: usize = 100_000;
 
 /// The ends of all starts.
@@ -91,7 +93,7 @@ impl Task<'_> {
         let agree = runs.iter().all(|run| same_height(run, &runs[0]) || (endless(run) && endless(&runs[0])));
         match best {
             _ if starts == 1 => self.hints_at_others(&runs[0]),
-            None => starts == STAGES[0] && (!agree || self.is_mixture_like()),
+            None => starts == STAGES[0] && (self.is_mixture_like() || (!agree && self.model.dim() <= SMALL)),
             Some(_) if starts == STAGES[0] => !agree,
             Some(best) => sound().filter(|run| same_height(run, best)).count() < CONFIRMATIONS,
         }
@@ -117,7 +119,7 @@ impl Task<'_> {
         // A regression with an unknown scale is not concave either, so that hint is taken only where it is cheap.
         let is_small = || {
             let observations = self.model.pointwise().map_or(0, |rows| rows.observations());
-            self.model.dim() <= 30 && observations <= 10_000
+            self.model.dim() <= SMALL && observations <= 10_000
         };
         left_to_us
             && (self.is_mixture_like()
