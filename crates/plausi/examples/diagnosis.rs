@@ -44,6 +44,11 @@ fn main() -> Result<()> {
     println!("Log odds of malignancy per standard deviation, from {} patients\n", training.malignant.len());
     println!("{posterior}\n");
 
+    // The same model gives cheaper answers by changing that one line. With this many patients they are close.
+    println!("Maximum likelihood, which ignores the priors\n\n{}\n", mle(&model)?);
+    println!("The posterior's mode\n\n{}\n", map(&model)?);
+    println!("The normal approximation around it\n\n{}\n", laplace(&model)?);
+
     // To predict, state the same model on new patients. Each draw of the parameters gives a draw of their risks.
     let new_patients = Model::build(|m| {
         m.derive("risk", log_odds(m, &held_out).sigmoid());
@@ -68,6 +73,27 @@ fn main() -> Result<()> {
         log_loss(forecasts, &held_out)?,
         log_loss(base_rate, &held_out)?,
     );
+    all_measurements()
+}
+
+/// With all 30 measurements a plane separates the diagnoses, so larger coefficients always fit better and
+/// maximum likelihood has no answer. A prior gives one.
+fn all_measurements() -> Result<()> {
+    let table = data::read(include_str!("data/breast_cancer.csv"))?;
+    let mut names: Vec<&String> = table.keys().filter(|name| *name != "malignant").collect();
+    names.sort();
+    let model = Model::build(|m| {
+        let mut log_odds = m.param("intercept", Normal::new(0.0, 2.5));
+        for name in names {
+            let values = DVector::from_row_slice(&table[name]);
+            let standardised = values.add_scalar(-values.mean()) / values.variance().sqrt();
+            log_odds += m.param(name, Normal::new(0.0, 2.5)) * m.data(name, &standardised);
+        }
+        m.observe("malignant", &table["malignant"], Bernoulli::logit(log_odds));
+    })?;
+    let refusal = mle(&model).err().ok_or("the diagnoses should be separable")?;
+    println!("\nMaximum likelihood with all 30 measurements: {refusal}\n");
+    println!("The posterior's mode with all 30\n\n{}", map(&model)?);
     Ok(())
 }
 
