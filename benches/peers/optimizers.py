@@ -60,12 +60,6 @@ def path_by_scikit_learn(tolerance: float, gram: bool) -> Array:
     )[1].T.ravel()
 
 
-def path_by_glum(tolerance: float) -> Array:
-    options = {"alpha_search": True, "l1_ratio": 1, "fit_intercept": False, "gradient_tol": tolerance}
-    model = glum.GeneralizedLinearRegressor(family="normal", alpha=state["alphas"].tolist(), **options)
-    return model.fit(state["by_columns"], state["y"]).coef_path_.ravel()
-
-
 PEERS: dict[str, Callable[[float], Array]] = {
     "statsmodels": by_statsmodels,
     "glum with errors": lambda tolerance: by_glum(tolerance, errors=True),
@@ -74,7 +68,6 @@ PEERS: dict[str, Callable[[float], Array]] = {
     "sklearn Newton": lambda tolerance: by_scikit_learn(tolerance, "newton-cholesky"),
     "sklearn Gram path": lambda tolerance: path_by_scikit_learn(tolerance, gram=True),
     "sklearn path": lambda tolerance: path_by_scikit_learn(tolerance, gram=False),
-    "glum path": path_by_glum,
 }
 
 

@@ -48,7 +48,8 @@ pub fn run(run: &mut Comparison) {
         let (first, last) = (scout[0].multiplier, scout[scout.len() - 1].multiplier);
         problem.multipliers =
             (0..100).map(|step| first * (last / first).powf(f64::from(step) / 99.0)).collect();
-        problem.race(run, &["sklearn Gram path", "sklearn path", "glum path"], || {
+        // glum is left out here: its path takes far longer than either.
+        problem.race(run, &["sklearn Gram path", "sklearn path"], || {
             let path = LassoPath::new().multipliers(problem.multipliers.clone()).fit(&problem.model()?)?;
             Ok(path.steps.into_iter().flat_map(|step| step.values).collect())
         })
