@@ -1,8 +1,11 @@
 """Stan as a peer: builds a program of `stan/` with CmdStan's makefile, and calls it through `bridge.cpp`."""
 
 import ctypes
+import json
+import math
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 from typing import Any
@@ -97,6 +100,24 @@ def locate(names: list[str], point: list[float]) -> tuple[Array, float]:
 
 def log_densities(names: list[str], points: list[list[float]]) -> list[float]:
     """Likelihood times prior in the centred model's parameters, up to a constant."""
+    if program != "logistic":
+        return log_densities_at_once(names, points)
+    # Stan's running sum of 100,000 rows rounds by 2e-9, so it is given them in shares, each with the prior.
+    whole_path, whole = data_path, json.loads(Path(data_path).read_text())
+    shares = [slice(first, first + 1000) for first in range(0, whole["N"], 1000)]
+    results = []
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "share.json"
+        for rows in [slice(0), *shares]:
+            x, y = whole["x"][rows], whole["y"][rows]
+            path.write_text(json.dumps({"N": len(y), "K": whole["K"], "x": x, "y": y}))
+            load(program, str(path))
+            results.append(log_densities_at_once(names, points))
+    load(program, whole_path)
+    return [math.fsum(parts) - (len(parts) - 1) * prior for prior, *parts in zip(*results, strict=True)]
+
+
+def log_densities_at_once(names: list[str], points: list[list[float]]) -> list[float]:
     result, value = [], np.empty(1)
     for point in points:
         position, log_jacobian = locate(names, point)

@@ -12,16 +12,29 @@ pub(crate) struct Data {
     pub(crate) columns: usize,
     plain: OnceLock<Vec<f64>>,
     panels: OnceLock<Arc<Panels>>,
+    transposed: OnceLock<Arc<Panels>>,
 }
 
 impl Data {
     pub(crate) fn vector(values: Vec<f64>) -> Arc<Data> {
-        Arc::new(Data { rows: values.len(), columns: 1, plain: values.into(), panels: OnceLock::new() })
+        Arc::new(Data {
+            rows: values.len(),
+            columns: 1,
+            plain: values.into(),
+            panels: OnceLock::new(),
+            transposed: OnceLock::new(),
+        })
     }
 
     pub(crate) fn matrix(panels: Panels) -> Arc<Data> {
         let (rows, columns) = (panels.rows, panels.columns);
-        Arc::new(Data { rows, columns, plain: OnceLock::new(), panels: Arc::new(panels).into() })
+        Arc::new(Data {
+            rows,
+            columns,
+            plain: OnceLock::new(),
+            panels: Arc::new(panels).into(),
+            transposed: OnceLock::new(),
+        })
     }
 
     pub(crate) fn values(&self) -> &[f64] {
@@ -37,6 +50,11 @@ impl Data {
 
     pub(crate) fn panels(&self) -> &Arc<Panels> {
         self.panels.get_or_init(|| Arc::new(Panels::from_columns(self.rows, self.columns, self.values())))
+    }
+
+    pub(crate) fn transposed(&self) -> &Arc<Panels> {
+        let element = |row, column| self.panels().get(column, row);
+        self.transposed.get_or_init(|| Arc::new(Panels::from_fn(self.columns, self.rows, element)))
     }
 
     pub(crate) fn get(&self, element: usize) -> f64 {

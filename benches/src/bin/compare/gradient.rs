@@ -26,13 +26,8 @@ fn compare(comparison: &mut Comparison, name: &str, data: &Data) -> Result<()> {
 
     let theirs: Vec<f64> = stan.call("log_densities", request.clone())?;
     let gap = disagreement(&log_densities(&suite::build(name, data)?, &pilot.draws)?, &theirs);
-    let tolerance = match name {
-        // The covariance is nearly singular.
-        "gp-poisson" => 1e-5,
-        // Stan's own sum of 100,000 terms is 2e-9 from the exactly rounded one.
-        "logistic-large" => 1e-8,
-        _ => 1e-9,
-    };
+    // gp-poisson's covariance is nearly singular.
+    let tolerance = if name == "gp-poisson" { 1e-5 } else { 1e-9 };
     ensure!(
         gap <= tolerance,
         "differences of log density are up to {gap:.1e} from Stan's, over {tolerance:e}"

@@ -301,6 +301,12 @@ impl Lowering<'_> {
                 let (source, result) = (self.slot(operands[0]), self.allocate(1));
                 Some(self.emit(Action::Sum(source, graph.size(operands[0])), result, 1))
             }
+            Op::Product(matrix) if plan::is_wide(matrix, self.program.layout) => {
+                let (coefficients, result) = (self.slot(operands[0]), self.allocate(size));
+                self.emit(Action::WideProduct(matrix.transposed().clone(), coefficients), result, size);
+                self.spread.insert(id, result.start);
+                None
+            }
             Op::Product(matrix) => {
                 let (lanes, panels) = (self.program.layout.lanes, matrix.panels());
                 let repeat = |row: usize, column| panels.get(row / lanes, column);

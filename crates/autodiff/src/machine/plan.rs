@@ -5,7 +5,7 @@ use plausi_math::Level;
 
 use super::Layout;
 use crate::arithmetic::Arithmetic;
-use crate::data::PANEL;
+use crate::data::{Data, PANEL};
 use crate::function::Body;
 use crate::graph::{Graph, Id, Op};
 
@@ -64,6 +64,11 @@ pub(crate) fn preferred_layout(body: &Body, level: Level, width: usize, dual: bo
     } else {
         single
     }
+}
+
+/// Whether a product, which is then never blocked, is better done from the transposed matrix.
+pub(super) fn is_wide(matrix: &Data, layout: Layout) -> bool {
+    layout.lanes == 1 && matrix.rows <= UNBLOCKED && matrix.columns >= 4 * matrix.rows.max(PANEL / 4)
 }
 
 /// The rows in a block, for a group with this many vectors and matrix columns.

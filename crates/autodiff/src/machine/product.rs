@@ -5,85 +5,130 @@
 
 use plausi_math::{Level, Packed, Task, Vector};
 
+use super::movement::pooled;
 use super::sweep::Window;
 use crate::data::{PANEL, Panels};
 
 /// The registers of rows that are worked on together.
 const TILE: usize = 8;
 
-/// Calls `$function` for each tile of the window: the panel, its height, the tile's offset in each
-/// column, and its registers among the `$rows`.
-macro_rules! for_each_tile {
-    ($matrix:expr, $window:expr, $rows:ident.$chunks:ident, $function:ident($other:expr)) => {{
-        let (width, first) = (R::Vector::WIDTH, $window.first * $window.lanes);
-        for (index, tile) in $rows[..$window.registers::<R>()].$chunks(TILE).enumerate() {
-            let row = first + index * TILE * width;
-            let ((panel, height), offset) = ($matrix.panel(row - row % PANEL), row % PANEL);
-            for_each_tile!(@sized tile, $function(panel, height, offset, $other), 1 2 3 4 5 6 7);
+/// The rows of a tile, in each column of their panel.
+#[derive(Clone, Copy)]
+struct Tile<'a> {
+    panel: &'a [f64],
+    height: usize,
+    offset: usize,
+}
+
+impl<'a> Tile<'a> {
+    #[inline(always)]
+    fn new<V: Vector>(matrix: &'a Panels, window: Window, index: usize) -> Self {
+        let row = window.first * window.lanes + index * TILE * V::WIDTH;
+        let (panel, height) = matrix.panel(row - row % PANEL);
+        Tile { panel, height, offset: row % PANEL }
+    }
+
+    #[inline(always)]
+    fn column<V: Vector, const N: usize>(self, index: usize) -> [V; N] {
+        let (column, mut registers) =
+            (&self.panel[index * self.height + self.offset..][..N * V::WIDTH], [V::splat(0.0); N]);
+        for k in 0..N {
+            registers[k] = V::load(&column[k * V::WIDTH..]);
         }
-    }};
-    (@sized $tile:ident, $function:ident($panel:expr, $height:expr, $offset:expr, $other:expr), $($size:literal)*) => {
-        match $tile.len() {
-            $($size => $function::<R, $size>($panel, $height, $offset, $other, $tile),)*
-            _ => $function::<R, TILE>($panel, $height, $offset, $other, $tile),
+        registers
+    }
+}
+
+/// Runs `$body` with the constant `$name` equal to `$registers`, which is at most [`TILE`].
+macro_rules! with_size {
+    ($registers:expr, $name:ident => $body:block) => { with_size!($registers, $name => $body; 1 2 3 4 5 6 7) };
+    ($registers:expr, $name:ident => $body:block; $($size:literal)*) => {
+        match $registers {
+            $($size => { const $name: usize = $size; $body })*
+            _ => { const $name: usize = TILE; $body }
         }
     };
 }
 
+/// `rows = X b`, or with `ADD`, `rows += X b`. The coefficients are spread.
 #[inline(always)]
-pub(super) fn forward<R: Packed>(matrix: &Panels, coefficients: &[R], result: &mut [R], window: Window) {
-    R::outlined(
-        #[inline(always)]
-        move || for_each_tile!(matrix, window, result.chunks_mut, multiply(coefficients)),
-    );
-}
-
-#[inline(always)]
-pub(super) fn back<R: Packed>(matrix: &Panels, coefficients: &mut [R], adjoint: &[R], window: Window) {
-    R::outlined(
-        #[inline(always)]
-        move || for_each_tile!(matrix, window, adjoint.chunks, multiply_back(coefficients)),
-    );
-}
-
-#[inline(always)]
-fn multiply<R: Packed, const N: usize>(
-    panel: &[f64],
-    height: usize,
-    offset: usize,
+pub(super) fn multiply<R: Packed, const ADD: bool>(
+    matrix: &Panels,
     coefficients: &[R],
-    result: &mut [R],
+    rows: &mut [R],
+    window: Window,
 ) {
-    let width = R::Vector::WIDTH;
-    let mut sums = [R::splat(0.0); N];
-    for (index, &coefficient) in coefficients.iter().enumerate() {
-        let column = &panel[index * height + offset..][..N * width];
-        for k in 0..N {
-            sums[k] = coefficient.scale_add(R::Vector::load(&column[k * width..]), sums[k]);
-        }
-    }
-    result[..N].copy_from_slice(&sums);
+    R::outlined(
+        #[inline(always)]
+        move || {
+            for (index, rows) in rows[..window.registers::<R>()].chunks_mut(TILE).enumerate() {
+                let tile = Tile::new::<R::Vector>(matrix, window, index);
+                with_size!(rows.len(), N => {
+                    let mut sums = [R::splat(0.0); N];
+                    for (index, &coefficient) in coefficients.iter().enumerate() {
+                        let column = tile.column::<R::Vector, N>(index);
+                        for k in 0..N {
+                            sums[k] = coefficient.scale_add(column[k], sums[k]);
+                        }
+                    }
+                    for k in 0..N {
+                        rows[k] = if ADD { rows[k] + sums[k] } else { sums[k] };
+                    }
+                });
+            }
+        },
+    );
+}
+
+/// `sums += X' rows`, with each sum left in pieces across its register. The padding of `rows` must be finite.
+#[inline(always)]
+pub(super) fn add_transposed<R: Packed>(matrix: &Panels, sums: &mut [R], rows: &[R], window: Window) {
+    R::outlined(
+        #[inline(always)]
+        move || {
+            for (index, rows) in rows[..window.registers::<R>()].chunks(TILE).enumerate() {
+                let tile = Tile::new::<R::Vector>(matrix, window, index);
+                with_size!(rows.len(), N => {
+                    let mut held = [R::splat(0.0); N];
+                    held.copy_from_slice(&rows[..N]);
+                    for (index, target) in sums.iter_mut().enumerate() {
+                        let (column, mut sum) = (tile.column::<R::Vector, N>(index), *target);
+                        for k in 0..N {
+                            sum = held[k].scale_add(column[k], sum);
+                        }
+                        *target = sum;
+                    }
+                });
+            }
+        },
+    );
 }
 
 #[inline(always)]
-fn multiply_back<R: Packed, const N: usize>(
-    panel: &[f64],
-    height: usize,
-    offset: usize,
-    coefficients: &mut [R],
-    adjoint: &[R],
-) {
-    let width = R::Vector::WIDTH;
-    let mut residuals = [R::splat(0.0); N];
-    residuals.copy_from_slice(&adjoint[..N]);
-    for (index, coefficient) in coefficients.iter_mut().enumerate() {
-        let column = &panel[index * height + offset..][..N * width];
-        let mut sum = *coefficient;
-        for k in 0..N {
-            sum = residuals[k].scale_add(R::Vector::load(&column[k * width..]), sum);
-        }
-        *coefficient = sum;
+fn whole(matrix: &Panels) -> Window {
+    Window { index: 0, first: 0, rows: matrix.rows, lanes: 1 }
+}
+
+#[inline(always)]
+pub(super) fn wide_forward<R: Packed>(transposed: &Panels, coefficients: &mut [R], result: &mut [R]) {
+    let last = coefficients.len() - 1;
+    coefficients[last] = coefficients[last].keep_first(transposed.rows - last * R::Vector::WIDTH);
+    result.fill(R::splat(0.0));
+    add_transposed(transposed, result, coefficients, whole(transposed));
+    for sum in result {
+        *sum = pooled(*sum, 1);
     }
+}
+
+#[inline(always)]
+pub(super) fn wide_back<R: Packed>(transposed: &Panels, coefficients: &mut [R], adjoint: &mut [R]) {
+    for share in adjoint.iter_mut() {
+        *share = pooled(*share, 1);
+    }
+    multiply::<R, true>(transposed, adjoint, coefficients, whole(transposed));
+    // An infinite adjoint would leave NaN in the padding, which must stay zero.
+    let last = coefficients.len() - 1;
+    coefficients[last] = coefficients[last].keep_first(transposed.rows - last * R::Vector::WIDTH);
 }
 
 /// `X' diag(weights) X[:, chosen]`, by columns.

@@ -118,6 +118,9 @@ pub(super) enum Action {
     Sum(Slot, usize),
     /// A constant matrix times spread coefficients.
     Product(Arc<Panels>, Slot),
+    /// The same from the transposed matrix, for one with few rows. The result is spread, and the many
+    /// coefficients need not be.
+    WideProduct(Arc<Panels>, Slot),
     /// Operands and result are spread.
     Routine(Arc<Routine>, [Slot; 3]),
 }

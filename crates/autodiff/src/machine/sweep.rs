@@ -243,7 +243,10 @@ fn forward<R: Packed>(
                         target[0] = movement::sum(&known[source.range()], *size, window.lanes)
                     }
                     Action::Product(matrix, coefficients) => {
-                        product::forward(matrix, &known[coefficients.range()], target, window);
+                        product::multiply::<R, false>(matrix, &known[coefficients.range()], target, window);
+                    }
+                    Action::WideProduct(transposed, coefficients) => {
+                        product::wide_forward(transposed, &mut known[coefficients.range()], target);
                     }
                     Action::Routine(routine, operands) => {
                         let operands = operands.map(|slot| &known[slot.range()]);
@@ -306,7 +309,10 @@ fn reverse<R: Packed>(instructions: &[Instruction], sheet: &mut Sheet<R>, window
                         movement::add_to_all(&mut earlier[source.range()], share, size * window.lanes);
                     }
                     Action::Product(matrix, coefficients) => {
-                        product::back(matrix, &mut earlier[coefficients.range()], adjoint, window);
+                        product::add_transposed(matrix, &mut earlier[coefficients.range()], adjoint, window);
+                    }
+                    Action::WideProduct(transposed, coefficients) => {
+                        product::wide_back(transposed, &mut earlier[coefficients.range()], adjoint);
                     }
                     Action::Routine(routine, slots) => {
                         let (operands, output) =

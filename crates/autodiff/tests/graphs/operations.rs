@@ -112,7 +112,7 @@ fn linear_recurrences() {
 
 #[test]
 fn matrix_products() {
-    for (rows, inner, columns) in [(1, 1, 1), (1, 4, 1), (3, 1, 2), (3, 4, 2), (20, 2, 3)] {
+    for (rows, inner, columns) in [(1, 1, 1), (1, 4, 1), (3, 1, 2), (3, 4, 2), (20, 2, 3), (3, 75, 1)] {
         let (split, dim) = (rows * inner, (rows + columns) * inner);
         let (left, right) = (matrix(&wave(split, 1.0), rows, inner), matrix(&wave(dim, 2.0), inner, columns));
         let recorded = |x: Expr| {
@@ -125,6 +125,22 @@ fn matrix_products() {
             &a * &b + &left * &b + a * &right
         });
     }
+}
+
+#[test]
+fn a_wide_product_ignores_the_padding_of_its_coefficients() {
+    let design = matrix(&wave(5 * 131, 0.0), 5, 131);
+    // The padding holds zeros, which the division turns to NaN.
+    check(
+        131,
+        |x| (&design * (x / Expr::concatenate([x.exp().slice(1..), x.at(0).exp()])) * 0.1).tanh(),
+        |x| {
+            (&design * DVector::from_fn(131, |row, _| x[row] / x[(row + 1) % 131].exp()) * 0.1)
+                .iter()
+                .map(|eta| eta.tanh())
+                .collect()
+        },
+    );
 }
 
 #[test]
