@@ -21,9 +21,9 @@ impl Formula<2> for LogAddExp {
 
     #[inline(always)]
     fn summand<R: Real>(arguments: [R; 2], (): ()) -> (R, R, [R; 2]) {
-        // A summand subtracts its logarithm, so it is given the lesser share: 1 + e = 1 / (1 - e / (1 + e)).
+        // A summand subtracts its logarithm: ln(1 + e) = ln 2 - ln(1 + (1 - e) / (1 + e)).
         let (highest, excess, partials) = split(arguments);
-        (highest, -excess * (excess + 1.0).recip(), partials)
+        (highest + std::f64::consts::LN_2, (-excess + 1.0) * (excess + 1.0).recip(), partials)
     }
 }
 
@@ -50,11 +50,21 @@ impl Formula<2> for Power {
 
     #[inline(always)]
     fn eval<R: Real>([base, exponent]: [R; 2], (): ()) -> (R, [R; 2]) {
-        // `chain` makes 0^0 one, and the slope of 0^x zero.
-        let log = base.ln();
-        let value = exponent.chain(log).exp();
-        (value, [exponent.chain((exponent - 1.0).chain(log).exp()), value.chain(log)])
+        // A base of zero is kept out of the logarithm, whose infinity would turn tangents to NaN.
+        let (zero, one) = (R::splat(0.0), R::splat(1.0));
+        let at_zero = base.equals(zero);
+        let log = R::select(at_zero, one, base).ln();
+        let (value, lowered) = (power(base, log, exponent), power(base, log, exponent - 1.0));
+        (value, [exponent.chain(lowered), value * log])
     }
+}
+
+#[inline(always)]
+fn power<R: Real>(base: R, log: R, exponent: R) -> R {
+    let (zero, one) = (R::splat(0.0), R::splat(1.0));
+    let of_zero =
+        R::select(exponent.less(zero), R::splat(f64::INFINITY), R::select(exponent.equals(one), base, zero));
+    R::select(base.equals(zero) & !exponent.equals(zero), of_zero, (exponent * log).exp())
 }
 
 macro_rules! lane_by_lane {

@@ -64,28 +64,31 @@ pub struct Objective {
 
 impl Objective {
     /// The sum of the elements of `output`, exactly as it was recorded.
-    pub fn new(graph: &Graph, output: Handle) -> Objective {
-        let mut part = graph.successor();
-        let images =
-            graph.rewrite([output.id], &mut part, |part, id, operands| part.copy(graph, id, operands));
-        Body { graph: part, terms: vec![Term { id: images[output.id.index()], weight: 1.0 }], output: None }
-            .into()
+    #[track_caller]
+    pub fn new(graph: &Graph, output: Handle) -> Result<Objective, GraphError> {
+        let (output, mut part) = (graph.node_of(output)?, graph.successor());
+        let images = graph.rewrite([output], &mut part, |part, id, operands| part.copy(graph, id, operands));
+        Ok(Body { graph: part, terms: vec![Term { id: images[output.index()], weight: 1.0 }], output: None }
+            .into())
     }
 
     /// The same function, faster. Results differ by rounding.
-    pub fn optimised(graph: &Graph, output: Handle) -> Objective {
+    #[track_caller]
+    pub fn optimised(graph: &Graph, output: Handle) -> Result<Objective, GraphError> {
         Objective::optimised_with(graph, output, |_| None)
     }
 
     /// Like [`optimised`](Objective::optimised). `shortcut` is offered each kernel that is summed over
     /// many rows, and may return something cheaper with the same sum. It is how a caller that knows
     /// about distributions brings in sufficient statistics.
+    #[track_caller]
     pub fn optimised_with(
         graph: &Graph,
         output: Handle,
         shortcut: impl Fn(&Summand) -> Option<Expr>,
-    ) -> Objective {
-        optimise::optimise(graph, &[Term { id: output.id, weight: 1.0 }], None, &shortcut).into()
+    ) -> Result<Objective, GraphError> {
+        Ok(optimise::optimise(graph, &[Term { id: graph.node_of(output)?, weight: 1.0 }], None, &shortcut)
+            .into())
     }
 
     /// The number of input coordinates.
@@ -157,9 +160,10 @@ pub struct Function {
 
 impl Function {
     /// The elements of `output`, by columns.
-    pub fn new(graph: &Graph, output: Handle) -> Function {
-        let body = optimise::optimise(graph, &[], Some(output.id), &|_| None);
-        Function { body, size: output.shape.size(), pool: Pool::default() }
+    #[track_caller]
+    pub fn new(graph: &Graph, output: Handle) -> Result<Function, GraphError> {
+        let body = optimise::optimise(graph, &[], Some(graph.node_of(output)?), &|_| None);
+        Ok(Function { body, size: output.shape.size(), pool: Pool::default() })
     }
 
     /// Like [`Objective::call`].

@@ -22,6 +22,8 @@ pub struct Graph {
     nodes: Vec<Node>,
     operands: Vec<Id>,
     pub(crate) inputs: usize,
+    /// That of the recording that made it.
+    pub(crate) serial: Option<u32>,
     /// Present while equal nodes are being merged.
     known: Option<Known>,
 }

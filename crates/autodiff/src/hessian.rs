@@ -12,7 +12,7 @@ use crate::data::Panels;
 use crate::function::{Body, Pool, Term};
 use crate::graph::{Graph, Id, Op};
 use crate::machine::{Job, preferred_layout, weighted_cross_products};
-use crate::{GraphError, Handle, Machine, Objective, Shape};
+use crate::{GraphError, Machine, Objective};
 
 /// The second derivatives of an [`Objective`].
 pub struct SecondOrder {
@@ -191,8 +191,7 @@ impl Predictor {
         for id in live().filter(|&id| downstream[id.index()] && id != product) {
             roots.extend(graph.operands(id).iter().filter(|operand| !downstream[operand.index()]));
         }
-        let mut entangled =
-            graph.inputs_used_by(roots.into_iter().map(|id| Handle { id, shape: Shape::Scalar }));
+        let mut entangled = graph.inputs_under(roots);
         let mut columns = vec![None; graph.inputs];
         for (column, coordinate) in coordinates.into_iter().enumerate() {
             if let Some(coordinate) = coordinate {

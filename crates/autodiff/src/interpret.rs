@@ -88,9 +88,12 @@ impl<'graph> Interpreter<'graph> {
         self.starts.fill(UNKNOWN);
     }
 
-    /// The elements of a node of this graph, by columns.
+    /// The elements of a node of this graph, by columns. Another graph's node has none.
     pub fn value(&mut self, handle: Handle) -> &[f64] {
         let graph = self.graph;
+        if graph.node_of(handle).is_err() {
+            return &[];
+        }
         let claim = |id: Id| {
             let start = &mut self.starts[id.index()];
             let done = *start != UNKNOWN;

@@ -11,7 +11,7 @@
 //!     let x = Expr::input(3);
 //!     (x.square().sum() + x.at(0) * x.at(2)).handle()
 //! })?;
-//! let objective = Objective::optimised(&graph, output);
+//! let objective = Objective::optimised(&graph, output)?;
 //!
 //! let (mut value, mut gradient) = ([0.0], [0.0; 3]);
 //! objective.machine(1).gradients(&[1.0, 2.0, 3.0], &mut value, &mut gradient)?;

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use plausi_math::Shape;
 use rustc_hash::FxHashMap;
 
-use crate::graph::{Graph, Id};
+use crate::graph::{Graph, Id, Op};
 use crate::{Expr, GraphError};
 
 pub(crate) struct Recording {
@@ -28,10 +28,11 @@ pub(crate) fn current<T>(work: impl FnOnce(&mut Recording) -> T) -> Option<T> {
     RECORDINGS.with_borrow_mut(|recordings| recordings.last_mut().map(work))
 }
 
-/// A node of a finished [`Graph`]. Unlike an [`Expr`], it can cross threads. It means nothing to any
-/// other graph.
+/// A node of a finished [`Graph`]. Unlike an [`Expr`], it can cross threads. Any other graph
+/// refuses it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Handle {
+    pub(crate) serial: u32,
     pub(crate) id: Id,
     pub(crate) shape: Shape,
 }
@@ -63,12 +64,21 @@ impl Graph {
         }
 
         static SERIAL: AtomicU32 = AtomicU32::new(1);
-        let (serial, graph) = (SERIAL.fetch_add(1, Ordering::Relaxed), std::mem::take(self));
+        let serial = SERIAL.fetch_add(1, Ordering::Relaxed);
+        self.serial = Some(serial);
+        let graph = std::mem::take(self);
         let recording = Recording { serial, graph, names: FxHashMap::default(), error: None };
         RECORDINGS.with_borrow_mut(|recordings| recordings.push(recording));
         let _loan = Loan(self);
         let result = body();
         current(|recording| recording.error.take()).flatten().map_or(Ok(result), Err)
+    }
+
+    /// The node behind a handle that was taken while this graph was recorded.
+    #[track_caller]
+    pub(crate) fn node_of(&self, handle: Handle) -> Result<Id, GraphError> {
+        let at = std::panic::Location::caller();
+        (self.serial == Some(handle.serial)).then_some(handle.id).ok_or(GraphError::Foreign { at })
     }
 
     /// The number of input coordinates.
@@ -78,10 +88,13 @@ impl Graph {
 
     /// For each input coordinate, whether any of `roots` depends on it.
     pub fn inputs_used_by(&self, roots: impl IntoIterator<Item = Handle>) -> Vec<bool> {
-        use crate::graph::Op;
+        self.inputs_under(roots.into_iter().filter_map(|root| self.node_of(root).ok()))
+    }
+
+    pub(crate) fn inputs_under(&self, roots: impl IntoIterator<Item = Id>) -> Vec<bool> {
         let mut used = vec![false; self.inputs];
         let mut whole = vec![false; self.len()];
-        roots.into_iter().for_each(|root| whole[root.id.index()] = true);
+        roots.into_iter().for_each(|root| whole[root.index()] = true);
         for id in self.ids().rev() {
             if !whole[id.index()] {
                 continue;

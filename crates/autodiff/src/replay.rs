@@ -11,12 +11,14 @@ pub struct Replay<'graph> {
     graph: &'graph Graph,
     inputs: FxHashMap<usize, Expr>,
     copies: Vec<Id>,
+    /// That of the recording that holds the copies.
+    serial: Option<u32>,
 }
 
 impl<'graph> Replay<'graph> {
     /// Starts with no input bound.
     pub fn new(graph: &'graph Graph) -> Self {
-        Replay { graph, inputs: FxHashMap::default(), copies: vec![Id::NONE; graph.len()] }
+        Replay { graph, inputs: FxHashMap::default(), copies: vec![Id::NONE; graph.len()], serial: None }
     }
 
     /// Puts `value` in place of the input that starts at coordinate `first`.
@@ -30,20 +32,32 @@ impl<'graph> Replay<'graph> {
     /// The copy of a node. Every input that it depends on must be bound by now.
     #[track_caller]
     pub fn get(&mut self, handle: Handle) -> Expr {
+        self.copy(self.graph.node_of(handle), handle.shape)
+    }
+
+    #[track_caller]
+    fn copy(&mut self, root: Result<Id, GraphError>, shape: Shape) -> Expr {
         Expr::make([], |recording, at| {
-            let Replay { graph, inputs, copies } = self;
+            let (Replay { graph, inputs, copies, serial }, root) = (self, root?);
+            // After a failure the copies are incomplete, and no recording may use them.
+            if serial.replace(0).is_some_and(|serial| serial != recording.serial) {
+                return Err(GraphError::Foreign { at });
+            }
             let claim = |id: Id| {
                 let done = copies[id.index()] != Id::NONE;
                 copies[id.index()] = if done { copies[id.index()] } else { Id(0) };
                 done
             };
-            for id in graph.pending(handle.id, claim) {
+            for id in graph.pending(root, claim) {
                 copies[id.index()] = match graph.op(id) {
                     Op::Input(first) => {
                         let bound = inputs.get(first).filter(|value| value.serial == recording.serial);
-                        let bound = bound.ok_or(GraphError::Foreign { at })?;
-                        GraphError::check_length("a bound input", graph.size(id), bound.len())?;
-                        bound.id
+                        GraphError::check_length(
+                            "a bound input",
+                            graph.size(id),
+                            bound.map_or(0, |value| value.len()),
+                        )?;
+                        inputs[first].id
                     }
                     _ => {
                         let operands: Operands =
@@ -52,7 +66,8 @@ impl<'graph> Replay<'graph> {
                     }
                 };
             }
-            Ok((copies[handle.id.index()], handle.shape))
+            *serial = Some(recording.serial);
+            Ok((copies[root.index()], shape))
         })
     }
 }
@@ -67,7 +82,7 @@ impl Body {
             replay.bind(first, input);
             first += input.len();
         }
-        let mut copy = |id| replay.get(Handle { id, shape: Shape::Vector(self.graph.size(id)) });
+        let mut copy = |id| replay.copy(Ok(id), Shape::Vector(self.graph.size(id)));
         match self.output {
             Some(output) => copy(output),
             None => self.terms.iter().map(|term| copy(term.id).sum() * term.weight).sum(),

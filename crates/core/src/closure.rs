@@ -27,13 +27,19 @@ pub fn from_value_fn(dim: usize, function: impl Fn(&[f64]) -> f64 + Sync) -> imp
         dim,
         move || vec![0.0; dim],
         move |moved, position, gradient| {
+            let value = function(position);
             moved.copy_from_slice(position);
-            for (coordinate, partial) in gradient.iter_mut().enumerate() {
+            for (coordinate, partial) in gradient.iter_mut().enumerate().filter(|_| value.is_finite()) {
                 // The cube root of the precision balances truncation against rounding.
-                let step = f64::EPSILON.cbrt() * position[coordinate].abs().max(1.0);
+                let mut step = f64::EPSILON.cbrt() * position[coordinate].abs().max(1.0);
                 *partial = central_difference(&function, moved, coordinate, step);
+                // Beside an end of the support, a step that crosses it must not cost the point its place.
+                while !partial.is_finite() && step > 0.0 {
+                    step *= 1e-3;
+                    *partial = central_difference(&function, moved, coordinate, step);
+                }
             }
-            function(position)
+            value
         },
     )
 }

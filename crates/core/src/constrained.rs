@@ -10,8 +10,9 @@ use crate::{Constraint, DensityError, Evaluator, LayoutError, LogDensity, Role, 
 
 /// Turns a density of named, constrained variables into one over unconstrained coordinates.
 ///
-/// The inner density sees the elements of the variables in order, always within their supports, and
-/// knows nothing of Jacobians. It is offered unchanged as [`Target::Joint`].
+/// The inner density sees the elements of the variables in order, and knows nothing of Jacobians.
+/// The values lie within their supports, except that an extreme position may round to an end.
+/// It is offered unchanged as [`Target::Joint`].
 pub struct Constrained<D> {
     parts: Arc<Parts<D>>,
     /// The twin without the Jacobian. Only the density with the Jacobian has one.

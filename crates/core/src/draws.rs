@@ -139,9 +139,7 @@ impl Draws {
     pub fn column(&self, name: &str) -> Result<&[f64], LayoutError> {
         let mut first = 0;
         for variable in &self.variables {
-            if name.starts_with(&variable.name)
-                && let Some(element) = variable.element_names().position(|candidate| candidate == name)
-            {
+            if let Some(element) = variable.element_named(name) {
                 return Ok(&self.values[(first + element) * self.len()..][..self.len()]);
             }
             first += variable.shape.size();

@@ -58,6 +58,18 @@ impl Variable {
         (0..self.shape.size()).map(|element| self.shape.element_name(&self.name, element))
     }
 
+    /// The element whose name this is.
+    pub(crate) fn element_named(&self, name: &str) -> Option<usize> {
+        let mut indices = name
+            .strip_prefix(&self.name)?
+            .split(['[', ',', ']'])
+            .filter_map(|index| index.parse::<usize>().ok());
+        let (row, column) = (indices.next().unwrap_or(0), indices.next().unwrap_or(0));
+        let element = column.checked_mul(self.shape.extents().0)?.checked_add(row)?;
+        (element < self.shape.size() && self.shape.element_name(&self.name, element) == name)
+            .then_some(element)
+    }
+
     /// Whether the constraint holds this element at one value, like the zeros above the diagonal of a
     /// Cholesky factor. Checks of convergence pass over such elements.
     pub fn is_fixed(&self, element: usize) -> bool {

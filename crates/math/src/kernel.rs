@@ -39,7 +39,7 @@ pub trait Formula<const N: usize>: 'static {
     fn eval<R: Real>(arguments: [R; N], prepared: Self::Prepared<R>) -> (R, [R; N]);
 
     /// `(rest, excess, partials)`, where the value is `rest - ln(1 + excess)` and `excess` lies in
-    /// [-1/2, 1]. A sum over rows then multiplies, and takes one logarithm for many.
+    /// [0, 1]. A sum over rows then multiplies, and takes one logarithm for many.
     #[inline(always)]
     fn summand<R: Real>(arguments: [R; N], prepared: Self::Prepared<R>) -> (R, R, [R; N]) {
         let (value, partials) = Self::eval(arguments, prepared);
@@ -80,7 +80,9 @@ pub trait Kernel: Any + Send + Sync {
 
 impl PartialEq for dyn Kernel {
     fn eq(&self, other: &Self) -> bool {
+        // A kernel with no fields has no address of its own.
         Any::type_id(self) == Any::type_id(other)
+            && (size_of_val(self) == 0 || std::ptr::addr_eq(self, other))
     }
 }
 
@@ -174,7 +176,7 @@ impl<F: Formula<N>, const N: usize> Task for Block<'_, F, N> {
     }
 }
 
-/// A product of this many factors between a half and two stays in range.
+/// A product of this many factors between one and two cannot overflow.
 const FACTORS_PER_LOG: usize = 512;
 
 #[inline(always)]

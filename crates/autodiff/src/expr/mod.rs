@@ -61,7 +61,8 @@ impl Expr {
                 }
             }
         });
-        made.flatten().unwrap_or(Expr::FAILED)
+        let shape = operands.as_ref().first().map_or(Shape::Scalar, |operand| operand.shape);
+        made.flatten().unwrap_or(Expr { shape, ..Expr::FAILED })
     }
 
     /// The next coordinates of the recording's input, in this shape.
@@ -115,7 +116,8 @@ impl Expr {
     /// What refers to it once the recording has ended.
     #[track_caller]
     pub fn handle(self) -> Handle {
-        Handle { id: Expr::make([self], |_, _| Ok((self.id, self.shape))).id, shape: self.shape }
+        let Expr { serial, id, shape, .. } = Expr::make([self], |_, _| Ok((self.id, self.shape)));
+        Handle { serial, id, shape }
     }
 
     /// Applies a kernel to the arguments, element by element.

@@ -19,15 +19,21 @@ impl Expr {
         }
         let rows: Arc<[u32]> = rows.iter().map(|&row| row as u32).collect();
         Expr::make([self], |recording, _| {
-            Ok((restrict(&mut recording.graph, self.id, &rows), rows.len().into()))
+            Ok((restrict(&mut recording.graph, self.id, &rows, |_| true), rows.len().into()))
         })
     }
 }
 
-pub(super) fn restrict(graph: &mut Graph, root: Id, rows: &Arc<[u32]>) -> Id {
+/// Nodes that may not be recomputed are gathered from.
+pub(super) fn restrict(
+    graph: &mut Graph,
+    root: Id,
+    rows: &Arc<[u32]>,
+    may_recompute: impl Fn(Id) -> bool,
+) -> Id {
     let (mut order, mut seen, mut next) = (vec![root], FxHashSet::default(), 0);
     while let Some(&id) = order.get(next) {
-        if graph.op(id).is_elementwise() {
+        if graph.op(id).is_elementwise() && may_recompute(id) {
             order.extend(graph.operands(id).iter().filter(|&&id| graph.size(id) > 1 && seen.insert(id)));
         }
         next += 1;
@@ -38,11 +44,11 @@ pub(super) fn restrict(graph: &mut Graph, root: Id, rows: &Arc<[u32]>) -> Id {
     for id in order {
         let operands: Operands = graph.operands(id).into();
         let image = match graph.op(id).clone() {
-            op if op.is_elementwise() => {
+            op if op.is_elementwise() && may_recompute(id) => {
                 let operands: Operands = operands.iter().map(|id| *images.get(id).unwrap_or(id)).collect();
                 graph.add(op, &operands)
             }
-            Op::Product(matrix) => {
+            Op::Product(matrix) if may_recompute(id) => {
                 let panels = matrix.panels();
                 let picked = Panels::from_fn(rows.len(), matrix.columns, |row, column| {
                     panels.get(rows[row] as usize, column)

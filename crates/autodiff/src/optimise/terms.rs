@@ -4,6 +4,7 @@
 //! run a likelihood forwards and backwards in one pass over each block of rows.
 
 use plausi_math::Kernel;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::rows::restrict;
 use crate::Expr;
@@ -55,6 +56,7 @@ pub(super) fn settle(body: &mut Body) {
 pub(super) fn split_branches(body: &mut Body) {
     // Each round opens one level of nesting.
     for _ in 0..8 {
+        let uses = body.uses();
         let Body { graph, terms, .. } = body;
         let mut changed = false;
         for term in std::mem::take(terms) {
@@ -72,6 +74,8 @@ pub(super) fn split_branches(body: &mut Body) {
             };
             let (taken, other): (Vec<u32>, Vec<u32>) =
                 (0..condition.len() as u32).partition(|&row| condition[row as usize] != 0.0);
+            let private = private_to(graph, node, &uses);
+            let may_recompute = |id: Id| id.index() >= uses.len() || private.contains(&id);
             for (branch, rows) in
                 [(if_true, taken), (if_false, other)].into_iter().filter(|(_, rows)| !rows.is_empty())
             {
@@ -79,7 +83,7 @@ pub(super) fn split_branches(body: &mut Body) {
                 terms.push(match graph.size(branch) {
                     1 => Term { id: branch, weight: term.weight * rows.len() as f64 },
                     size if size == rows.len() => Term { id: branch, ..term },
-                    _ => Term { id: restrict(graph, branch, &rows.into()), ..term },
+                    _ => Term { id: restrict(graph, branch, &rows.into(), may_recompute), ..term },
                 });
             }
             changed = true;
@@ -89,6 +93,24 @@ pub(super) fn split_branches(body: &mut Body) {
         }
         settle(body);
     }
+}
+
+/// The vectors that only `root` needs. Recomputing any other for each term could square the work.
+fn private_to(graph: &Graph, root: Id, uses: &[u32]) -> FxHashSet<Id> {
+    let (mut private, mut seen, mut stack) = (FxHashSet::default(), FxHashMap::default(), vec![root]);
+    while let Some(id) = stack.pop() {
+        private.insert(id);
+        for &operand in graph
+            .operands(id)
+            .iter()
+            .filter(|&&operand| graph.op(id).is_elementwise() && graph.size(operand) > 1)
+        {
+            let count = seen.entry(operand).or_insert(0);
+            *count += 1;
+            stack.extend((*count == uses[operand.index()]).then_some(operand));
+        }
+    }
+    private
 }
 
 /// A term's node, and the constant that weighs its rows.

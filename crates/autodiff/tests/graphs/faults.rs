@@ -61,13 +61,28 @@ fn expressions_belong_to_one_recording() {
 }
 
 #[test]
+fn handles_and_calls_are_checked() {
+    let (graph, (late, output)) = Graph::record(|| {
+        let x = Expr::input(3);
+        (x.sum(), (x.at(0).exp() + x.slice(1..).exp().sum()).handle())
+    })
+    .unwrap();
+    assert!(Objective::optimised(&graph, late.handle()).is_err());
+    assert!(Objective::new(&Graph::record(|| Expr::input(3).exp().exp().exp()).unwrap().0, output).is_err());
+    let objective = Objective::optimised(&graph, output).unwrap();
+    assert!(fault(|| objective.call(&[])).contains("has length 0, but 3"));
+    assert!(fault(|| objective.call(&[[1.0, 2.0].into()])).contains("has length 2, but 3"));
+    assert!(fault(|| (Expr::input(3) + Expr::input(2)).elements()[1]).contains("cannot combine"));
+}
+
+#[test]
 fn empty_vectors_and_wrong_lengths() {
     let (graph, output) = Graph::record(|| {
         let (none, x) = (Expr::input(0), Expr::input(2));
         ((none * x.at(0)).exp().sum() + &DMatrix::zeros(2, 0) * none + x.at(1)).handle()
     })
     .unwrap();
-    let (objective, mut gradient) = (Objective::optimised(&graph, output), [f64::NAN; 2]);
+    let (objective, mut gradient) = (Objective::optimised(&graph, output).unwrap(), [f64::NAN; 2]);
     assert_eq!((objective.value_and_gradient(&[1.0, 2.0], &mut gradient), gradient), (Ok(4.0), [0.0, 2.0]));
     assert!(objective.value_and_gradient(&[1.0], &mut gradient).is_err());
     assert!(objective.value_and_gradient(&[1.0, 2.0], &mut [0.0]).is_err());

@@ -36,12 +36,13 @@ pub fn check(dim: usize, recorded: impl FnOnce(Expr) -> Expr, plain: impl Fn(&[f
     let last = &positions[4 * dim..];
 
     let (mut outputs, mut interpreter) = (Vec::new(), Interpreter::new(&graph));
-    Function::new(&graph, output).evaluate(&positions, &mut outputs).unwrap();
+    Function::new(&graph, output).unwrap().evaluate(&positions, &mut outputs).unwrap();
     assert_close(&outputs, &positions.chunks(dim).flat_map(&plain).collect::<Vec<_>>(), 1e-11, "outputs");
     interpreter.set(0, last).unwrap();
     assert_close(interpreter.value(output), &plain(last), 1e-11, "interpreter");
 
-    let (slow, fast) = (Objective::new(&graph, output), Objective::optimised(&graph, output));
+    let (slow, fast) =
+        (Objective::new(&graph, output).unwrap(), Objective::optimised(&graph, output).unwrap());
     let gradient_at = |position: &[f64]| {
         let mut gradient = vec![f64::NAN; dim];
         slow.value_and_gradient(position, &mut gradient).unwrap();

@@ -52,6 +52,46 @@ fn elementwise_functions() {
 }
 
 #[test]
+fn a_long_sum_of_close_pairs_in_log_space() {
+    for (rows, gap) in [(513, 0.0), (2100, 0.3)] {
+        let shifts: Vec<f64> = wave(rows, 0.0).iter().map(|shift| shift * gap).collect();
+        check(
+            1,
+            |x| (x.at(0) + &shifts).log_add_exp(x.at(0)),
+            |x| shifts.iter().map(|shift| x[0] + shift.exp().ln_1p()).collect(),
+        );
+    }
+}
+
+#[test]
+fn a_power_of_zero_has_finite_derivatives() {
+    check(1, |x| Expr::from([0.0, 1.0, 2.0]).powf(x.at(0) + 1.5), |x| vec![0.0, 1.0, 2f64.powf(x[0] + 1.5)]);
+}
+
+#[test]
+fn branches_on_data_over_a_shared_recurrence() {
+    let mask = |step: usize| wave(30, step as f64);
+    let recorded = |x: Expr| {
+        let states = (0..5).scan(x.at(0) * mask(9), |state, _| {
+            Some(std::mem::replace(state, (*state * x.at(1) + 0.3).tanh()))
+        });
+        states
+            .enumerate()
+            .map(|(step, state)| select(Expr::from(mask(step)).greater(0.0), state.exp(), state.square()))
+            .collect()
+    };
+    check(2, recorded, |x| {
+        let state = |step: usize, row: usize| {
+            (0..step).fold(x[0] * mask(9)[row], |state, _| (state * x[1] + 0.3).tanh())
+        };
+        let value = |step: usize, row: usize| {
+            if mask(step)[row] > 0.0 { state(step, row).exp() } else { state(step, row).powi(2) }
+        };
+        (0..150).map(|index| value(index / 30, index % 30)).collect()
+    });
+}
+
+#[test]
 fn a_branch_not_taken_may_be_nan() {
     let plain =
         |x: &[f64]| x.iter().map(|&x| if x > 0.1 && x < 0.9 { x.sqrt() * x.ln() } else { x * x }).collect();

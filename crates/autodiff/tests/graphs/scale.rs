@@ -13,7 +13,7 @@ fn evaluating_does_not_allocate() {
     })
     .unwrap();
     for width in [1, 4] {
-        let mut machine = Objective::optimised(&graph, output).machine(width);
+        let mut machine = Objective::optimised(&graph, output).unwrap().machine(width);
         let (positions, mut values, mut gradients) =
             (wave(4 * width, 0.0), vec![0.0; width], vec![0.0; 4 * width]);
         let counts = allocation_counter::measure(|| {
@@ -30,7 +30,7 @@ fn a_large_gradient_has_the_same_bits_on_any_number_of_threads() {
         ((row * 31 + column * column * 17) % 101) as f64 / 101.0 - 0.5
     });
     let (graph, output) = Graph::record(|| (&design * Expr::input(columns)).softplus().handle()).unwrap();
-    let (objective, positions) = (Objective::optimised(&graph, output), wave(3 * columns, 0.0));
+    let (objective, positions) = (Objective::optimised(&graph, output).unwrap(), wave(3 * columns, 0.0));
     assert_eq!(objective.preferred_width(3), 3, "positions should share each pass over a large matrix");
     let on = |threads| {
         let (mut values, mut gradients) = (vec![0.0; 3], vec![0.0; 3 * columns]);
@@ -59,8 +59,10 @@ fn a_long_recurrence_needs_no_stack() {
     })
     .unwrap();
     let mut gradient = [0.0];
-    let value =
-        Objective::optimised(&graph, output).value_and_gradient(&[1.0 + 1e-6], &mut gradient).unwrap();
+    let value = Objective::optimised(&graph, output)
+        .unwrap()
+        .value_and_gradient(&[1.0 + 1e-6], &mut gradient)
+        .unwrap();
     let expected = (1.0f64 + 1e-6).powf(f64::from(steps));
     assert_close(
         &[value, gradient[0] / f64::from(steps)],

@@ -59,6 +59,18 @@ fn differences_stand_in_for_a_missing_gradient() {
 }
 
 #[test]
+fn differences_reach_right_up_to_a_bound() {
+    let gamma = from_value_fn(1, |x| -0.9 * x[0].ln() - x[0]);
+    let density =
+        Constrained::new(gamma, [Variable::scalar("x").constrained(Constraint::Lower(0.0))]).unwrap();
+    for position in [-15.0, -100.0] {
+        let mut gradient = [0.0];
+        let value = density.value_and_gradient(&[position], &mut gradient).unwrap();
+        assert!((screen(value, &gradient) - 0.1 * position).abs() < 1e-6);
+    }
+}
+
+#[test]
 fn each_evaluator_has_its_own_scratch() {
     let density = with_scratch(
         1,
