@@ -73,7 +73,7 @@ impl Term<'_> {
             })
             .ok()?;
             let mut gradient = vec![0.0; values.len()];
-            Objective::new(&graph, output).value_and_gradient(values, &mut gradient).ok()?;
+            Objective::new(&graph, output).ok()?.value_and_gradient(values, &mut gradient).ok()?;
             gradient.iter().position(|partial| !partial.is_finite())
         };
         let sizes = self

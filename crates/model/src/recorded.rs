@@ -8,7 +8,7 @@ use std::ops::Range;
 use std::panic::Location;
 use std::sync::OnceLock;
 
-use plausi_autodiff::{Expr, Function, Graph, Handle, Objective, Replay};
+use plausi_autodiff::{Expr, Function, Graph, GraphError, Handle, Objective, Replay};
 use plausi_core::{Constraint, Variable};
 use plausi_densities::Description;
 
@@ -23,8 +23,8 @@ pub(crate) struct Recorded {
     pub(crate) log_likelihood: Handle,
     /// For each observation, the log likelihood of its rows.
     pub(crate) pointwise: Vec<Handle>,
-    pub(crate) optimised_likelihood: OnceLock<Objective>,
-    pub(crate) optimised_pointwise: OnceLock<Vec<Function>>,
+    pub(crate) optimised_likelihood: OnceLock<Result<Objective, GraphError>>,
+    pub(crate) optimised_pointwise: OnceLock<Result<Vec<Function>, GraphError>>,
 }
 
 #[derive(Default)]

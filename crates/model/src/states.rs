@@ -78,7 +78,7 @@ impl Model {
             .log_sum_exp()
             .handle()
         })?;
-        let (objective, mut sum) = (Objective::optimised(&graph, total), DMatrix::zeros(rows, states));
+        let (objective, mut sum) = (Objective::optimised(&graph, total)?, DMatrix::zeros(rows, states));
         let mut gradient = vec![0.0; objective.inputs()];
         for values in self.parameters_in(draws)? {
             let log_likelihood = objective.value_and_gradient(&evidence.at(&values)?, &mut gradient)?;
@@ -163,6 +163,6 @@ impl Model {
             ))
         })?;
         let ((rows, states), is_chain, output) = found.ok_or_else(missing)?;
-        Ok(Evidence { function: Function::new(&graph, output), rows, states, is_chain })
+        Ok(Evidence { function: Function::new(&graph, output)?, rows, states, is_chain })
     }
 }

@@ -69,14 +69,14 @@ impl Density {
     }
 
     fn function(&self, result: impl FnOnce(&mut Unfolded<'_>) -> Expr) -> Result<Function, GraphError> {
-        self.record(result).map(|(graph, output)| Function::new(&graph, output))
+        self.record(result).and_then(|(graph, output)| Function::new(&graph, output))
     }
 
     /// This target, around a given log likelihood.
     fn objective_around(&self, likelihood: impl FnOnce(&[Expr]) -> Expr) -> Result<Objective, GraphError> {
         let (graph, total) = self
             .record(|unfolded| unfolded.log_prior(self.target, self.smooth) + likelihood(&unfolded.values))?;
-        Ok(Objective::optimised(&graph, total))
+        Objective::optimised(&graph, total)
     }
 
     fn objective(&self) -> Result<&Objective, DensityError> {
@@ -84,6 +84,7 @@ impl Density {
         force(&self.objective, || {
             let likelihood = optimised_likelihood
                 .get_or_init(|| Objective::optimised_with(graph, *log_likelihood, shortcuts::shortcut));
+            let likelihood = likelihood.as_ref().map_err(Clone::clone)?;
             self.objective_around(|values| likelihood.call(values))
         })
     }
@@ -95,7 +96,7 @@ impl Density {
                 + unfolded.replay.get(self.recorded.log_likelihood).sum()
         })?;
         Ok(Density {
-            objective: Ok(Objective::new(&graph, total)).into(),
+            objective: Objective::new(&graph, total).into(),
             ..Density::new(self.recorded.clone(), self.target)
         })
     }

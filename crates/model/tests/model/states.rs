@@ -155,3 +155,18 @@ fn probabilities_average_over_draws_matched_by_name() {
     says(model.state_probabilities("y", &draws("p", &[2.0])).unwrap_err(), &["`y`", "NaN"]);
     says(model.state_probabilities("plain", &draws("p", &[0.5])).unwrap_err(), &["`plain`", "no states"]);
 }
+
+#[test]
+fn a_long_mixture_of_close_components() {
+    let y: Vec<f64> = (0..3000).map(|row| f64::from(row).sin()).collect();
+    let model = Model::build(|m| {
+        let shift = m.param("shift", plausi_model::Flat);
+        let components = [Normal::new(shift, 1.0), Normal::new(-shift, 1.0)];
+        m.observe("y", &y, plausi_densities::Mixture::new([0.5, 0.5], components));
+    })
+    .unwrap();
+    // With equal weights, the density is a standard normal's times cosh(shift y) exp(-shift^2 / 2).
+    let term = |y: f64| (0.1 * y).cosh().ln() - 0.005 - 0.5 * (y * y + std::f64::consts::TAU.ln());
+    let value = plausi_core::LogDensity::value(&model, &[0.1]).unwrap();
+    assert!((value - y.iter().map(|&y| term(y)).sum::<f64>()).abs() < 1e-9);
+}
