@@ -20,15 +20,18 @@ impl Density {
         self.second_order().ok_or_else(|| DensityError::new("a custom operation has no second derivatives"))
     }
 
-    /// The log likelihood of these rows, counted through all observations, in order of observation.
-    fn rows_of(&self, values: &[Expr], rows: &[usize]) -> Expr {
+    /// Each observation's rows, as an optimised function of the parameters' values.
+    fn observed(&self) -> Result<&Vec<Function>, DensityError> {
         let recorded = &*self.recorded;
-        let optimise =
-            || recorded.pointwise.iter().map(|&rows| Function::new(&recorded.graph, rows)).collect();
+        force(&recorded.optimised_pointwise, || {
+            recorded.pointwise.iter().map(|&rows| Function::new(&recorded.graph, rows)).collect()
+        })
+    }
+
+    /// The log likelihood of these rows, counted through all observations, in order of observation.
+    fn rows_of(&self, functions: &[Function], values: &[Expr], rows: &[usize]) -> Expr {
         let (mut pieces, mut own) = (Vec::new(), 0..0);
-        for (function, handle) in
-            recorded.optimised_pointwise.get_or_init(optimise).iter().zip(&recorded.pointwise)
-        {
+        for (function, handle) in functions.iter().zip(&self.recorded.pointwise) {
             own = own.end..own.end + handle.shape().size();
             let picked: Vec<usize> =
                 rows.iter().filter(|row| own.contains(row)).map(|row| row - own.start).collect();
@@ -109,9 +112,9 @@ impl Pointwise for Density {
         let function = match known {
             Some((_, function)) => function,
             None => {
-                let listed: Vec<usize> = rows.clone().collect();
+                let (functions, listed) = (self.observed()?, Vec::from_iter(rows.clone()));
                 Arc::new(
-                    self.function(|unfolded| self.rows_of(&unfolded.values, &listed))
+                    self.function(|unfolded| self.rows_of(functions, &unfolded.values, &listed))
                         .map_err(DensityError::new)?,
                 )
             }
@@ -131,8 +134,8 @@ impl Minibatches for Density {
         if batch.is_empty() {
             return Err(DensityError::new("a minibatch needs at least one row"));
         }
-        let scale = self.rows() as f64 / batch.len() as f64;
-        let objective = self.objective_around(|values| self.rows_of(values, batch).sum() * scale);
+        let (functions, scale) = (self.observed()?, self.rows() as f64 / batch.len() as f64);
+        let objective = self.objective_around(|values| self.rows_of(functions, values, batch).sum() * scale);
         objective
             .and_then(|objective| objective.value_and_gradient(position, gradient))
             .map_err(DensityError::new)
