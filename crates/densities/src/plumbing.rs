@@ -176,14 +176,15 @@ pub fn log_tail<D: Parametric<N>, const N: usize>(distribution: &D, tail: Tail, 
 
 #[inline(always)]
 pub fn plain_tail<D: Parametric<N>, const N: usize>(distribution: &D, tail: Tail, x: f64) -> f64 {
-    let mut arguments = distribution.arguments(x);
-    match settle(D::SUPPORT, &mut arguments, tail) {
-        (true, _) => 0.0,
-        (_, true) => 1.0,
-        _ if x.is_nan() => x,
-        _ => distribution
-            .plain_tail(tail, arguments[0])
-            .unwrap_or_else(|| distribution.log_tail(tail, x).exp()),
+    let (mut arguments, Range { lower, upper, discrete }) = (distribution.arguments(x), range(distribution));
+    // NaN fails these comparisons too, so it needs no test of its own on the common path.
+    if (if discrete { lower <= x } else { lower < x }) && x < upper {
+        settle(D::SUPPORT, &mut arguments, tail);
+        distribution.plain_tail(tail, arguments[0]).unwrap_or_else(|| distribution.log_tail(tail, x).exp())
+    } else if x.is_nan() {
+        x
+    } else {
+        f64::from((x < upper) == (tail == Tail::Upper))
     }
 }
 

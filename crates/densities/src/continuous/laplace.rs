@@ -52,6 +52,6 @@ impl Definition for Laplace {
 
     #[inline]
     fn plain_quantile(&self, p: f64) -> Option<f64> {
-        Some(self.location + self.scale * (2.0 * p.min(1.0 - p)).ln().copysign(p - 0.5))
+        Some(self.location + self.scale * (2.0 * p.at_most(1.0 - p)).ln().copysign(p - 0.5))
     }
 }

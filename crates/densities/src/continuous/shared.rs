@@ -47,14 +47,42 @@ pub(super) fn normal_or_zero(density: f64) -> f64 {
 /// Such a tail itself.
 #[inline]
 pub(super) fn plain_hazard_tail(hazard: f64, tail: Tail) -> f64 {
-    // Below this limit the series is exact, and above it the subtraction loses at most eight bits.
-    const LIMIT: f64 = 1.0 / 256.0;
-    const SERIES: [f64; 6] = [1.0, 1.0 / 2.0, 1.0 / 6.0, 1.0 / 24.0, 1.0 / 120.0, 1.0 / 720.0];
     match tail {
         Tail::Upper => (-hazard).exp(),
-        Tail::Lower if hazard < LIMIT => hazard * plausi_math::polynomial(-hazard, &SERIES),
-        Tail::Lower => 1.0 - (-hazard).exp(),
+        Tail::Lower => one_minus_decay(hazard),
     }
+}
+
+/// `1 - exp(-hazard)` to a few ulps, from a table at sixteenths and a series for the rest. `exp_m1` is
+/// as accurate, at several times the cost.
+#[inline]
+fn one_minus_decay(hazard: f64) -> f64 {
+    /// From this many sixteenths on, the result rounds to one.
+    const LAST: usize = 608;
+    static TABLE: [f64; LAST + 1] = {
+        let (mut table, mut index) = ([0.0; LAST + 1], 0);
+        while index <= LAST {
+            // `exp(x) - 1` by Horner's rule, since `exp` cannot run at compile time.
+            let (mut growth, mut power) = (0.0, 120.0);
+            while power > 0.0 {
+                growth = (growth + 1.0) * (index as f64 / 16.0) / power;
+                power -= 1.0;
+            }
+            table[index] = if growth < 1.0 { growth / (growth + 1.0) } else { 1.0 - 1.0 / (growth + 1.0) };
+            index += 1;
+        }
+        table
+    };
+    const SERIES: [f64; 7] = [1.0, 1.0 / 2.0, 1.0 / 6.0, 1.0 / 24.0, 1.0 / 120.0, 1.0 / 720.0, 1.0 / 5040.0];
+    // Adding 2^48 rounds to sixteenths, and leaves their count in the low bits.
+    const SHIFT: f64 = (1u64 << 48) as f64;
+    let shifted = hazard + SHIFT;
+    let index = usize::try_from(shifted.to_bits().wrapping_sub(SHIFT.to_bits()));
+    let Some(&near) = index.ok().and_then(|index| TABLE.get(index)) else {
+        return hazard.at_most(1.0);
+    };
+    let excess = (shifted - SHIFT) - hazard;
+    near + (near - 1.0) * excess * plausi_math::polynomial(excess, &SERIES)
 }
 
 /// The hazard at which the lower tail is `p`.
