@@ -1,4 +1,8 @@
 //! Log densities over a million values, and single calls, beside statrs and NumPy with scipy.special.
+//!
+//! Long slices of counts from a narrow distribution are looked up in a table. Each `_wide` case is
+//! too wide for it, so the two paths weigh the same. NumPy allocates its results, as its users' code
+//! does, and checks neither parameters nor support.
 
 use std::hint::black_box;
 
@@ -106,7 +110,8 @@ pub fn run(run: &mut Comparison) {
                 let block = draws(&ours);
                 let values = repeated(&block);
                 let slice = |results: &mut [f64]| drop(ours.log_densities(&values, results));
-                against_scipy(run, script, ($name, &[&block, $(&[$parameter]),+]), slice)?;
+                let formula = $name.trim_end_matches("_wide");
+                against_scipy(run, script, (formula, &[&block, $(&[$parameter]),+]), slice)?;
                 #[cfg(feature = "peers")]
                 {
                     let theirs = $theirs?;
@@ -159,6 +164,9 @@ pub fn run(run: &mut Comparison) {
         "binomial": Binomial(40.0, 0.3), peer::Binomial::new(0.3, 40);
         "poisson": Poisson(6.5), peer::Poisson::new(6.5);
         "negative_binomial": NegativeBinomial(7.5, 2.5), peer::NegativeBinomial::new(2.5, 0.25);
+        "binomial_wide": Binomial(1e5, 0.3), peer::Binomial::new(0.3, 100_000);
+        "poisson_wide": Poisson(2e4), peer::Poisson::new(2e4);
+        "negative_binomial_wide": NegativeBinomial(247.5, 2.5), peer::NegativeBinomial::new(2.5, 0.01);
     }
 
     // Every value has parameters of its own, so nothing can be prepared once.
@@ -172,8 +180,13 @@ pub fn run(run: &mut Comparison) {
                 let ours = $type::new($(&$parameter),+)?;
                 let slice = |results: &mut [f64]| drop(ours.pointwise(&values, results));
                 against_scipy(run, script, ($name, &blocks.each_ref().map(Vec::as_slice)), slice)?;
+                // statrs checks the parameters of each row while it is timed, so we do too.
                 #[cfg(feature = "peers")]
-                against_statrs(run, (VALUES, SLICE), &slice, &|results| {
+                let checked = |results: &mut [f64]| {
+                    drop($type::new($(black_box(&$parameter)),+).map(|ours| ours.pointwise(&values, results)));
+                };
+                #[cfg(feature = "peers")]
+                against_statrs(run, (VALUES, SLICE), &checked, &|results| {
                     for (row, result) in results.iter_mut().enumerate() {
                         let ($x, $($parameter),+) = (values[row], $($parameter[row]),+);
                         *result = $theirs.unwrap_or(f64::NAN);
