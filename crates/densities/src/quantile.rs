@@ -5,6 +5,7 @@
 
 use std::f64::consts::LN_2;
 
+use crate::univariate::before;
 use crate::{Tail, Univariate};
 
 /// Inverts a tail. `closed_form` is offered the smaller tail and its log probability first.
@@ -23,11 +24,14 @@ pub(crate) fn invert<D: Univariate + ?Sized>(
     if target == f64::NEG_INFINITY {
         return if smaller == Tail::Lower { range.lower } else { range.upper };
     }
-    closed_form(smaller, target).unwrap_or_else(|| {
+    // A probability that equals a step of the CDF must not be rounded past it.
+    let slack = 1e-14 * (target.abs() + if smaller == tail { 0.0 } else { 1.0 });
+    let eased = target - smaller.sign() * slack;
+    let reaches = |x| smaller.sign() * (distribution.log_tail(smaller, x) - eased) >= 0.0;
+    let atom = distribution.atoms().into_iter().find(|&x| reaches(x) && !reaches(before(distribution, x)));
+    atom.or_else(|| closed_form(smaller, target)).unwrap_or_else(|| {
         if range.discrete {
-            // A probability that equals a step of the CDF must not be rounded past it.
-            let slack = 1e-14 * (target.abs() + if smaller == tail { 0.0 } else { 1.0 });
-            search_counts(distribution, smaller, target - smaller.sign() * slack)
+            search_counts(distribution, smaller, eased)
         } else {
             search_line(distribution, smaller, target)
         }
@@ -40,6 +44,22 @@ pub(crate) fn through_log<D: Univariate + ?Sized>(distribution: &D, probability:
     // Near one, rounding a step of the CDF moves it far, next to the tail that is left.
     let rounded = distribution.range().discrete && probability < 1.0;
     distribution.inverse_log_tail(Tail::Lower, probability.ln() - f64::from(rounded) * f64::EPSILON)
+}
+
+/// Improves a quantile by Newton's method on the probability itself, for as long as that helps. Next
+/// to an end with positive density, each step gains about sixteen digits.
+pub(crate) fn polish(distribution: &impl Univariate, tail: Tail, probability: f64, start: f64) -> f64 {
+    let range = distribution.range();
+    let miss_at = |x| tail.sign() * (distribution.log_tail(tail, x).exp() - probability);
+    let (mut x, mut miss) = (start, miss_at(start));
+    for _ in 0..24 {
+        let next = (x - miss / distribution.density(x)).max(range.lower).min(range.upper);
+        match miss_at(next) {
+            smaller if smaller.abs() < miss.abs() => (x, miss) = (next, smaller),
+            _ => break,
+        }
+    }
+    x
 }
 
 /// The float with as many others below it as above it, in the bracket.

@@ -61,6 +61,13 @@ pub trait Univariate: Send + Sync {
         (self.mean(), self.standard_deviation())
     }
 
+    /// The points that have a mass of their own, in a distribution that is otherwise continuous. At
+    /// them [`log_density`](Univariate::log_density) is the log of that mass.
+    #[inline]
+    fn atoms(&self) -> Vec<f64> {
+        Vec::new()
+    }
+
     /// The log density at each of `values`, on the widest registers that the processor has.
     ///
     /// # Errors
@@ -150,6 +157,26 @@ pub trait Univariate: Send + Sync {
     }
 }
 
+/// The point whose tails are `P(X < x)` and `P(X >= x)`. For a discrete variate `x` is whole.
+pub(crate) fn before<D: Univariate + ?Sized>(distribution: &D, x: f64) -> f64 {
+    if distribution.atoms().contains(&x) {
+        x.next_down()
+    } else {
+        x - f64::from(distribution.range().discrete)
+    }
+}
+
+/// Where a closed range must start to hold the mass of `X > x`.
+pub(crate) fn after<D: Univariate + ?Sized>(distribution: &D, x: f64) -> f64 {
+    if distribution.range().discrete {
+        x.floor() + 1.0
+    } else if distribution.atoms().contains(&x) {
+        x.next_up()
+    } else {
+        x
+    }
+}
+
 /// The body of `LogDensity::value_and_gradient` for a distribution of one number.
 #[doc(hidden)]
 #[inline]
@@ -180,6 +207,8 @@ macro_rules! forward_univariate {
             mean() -> f64;
             variance() -> f64;
             bulk() -> (f64, f64);
+            atoms() -> Vec<f64>;
+            log_mass_between(lower: f64, upper: f64) -> f64;
             cdf(x: f64) -> f64;
             survival(x: f64) -> f64;
             draw(rng: &mut dyn rand::Rng) -> f64;

@@ -5,6 +5,7 @@ use std::f64::consts::{LN_2, PI};
 use plausi_math::Real;
 use plausi_math::special::Chance;
 
+use crate::univariate::before;
 use crate::{Range, Tail, Univariate};
 
 /// A closed range, measured in the tail of a distribution that is smaller there.
@@ -34,7 +35,7 @@ impl Window {
         let (lower, upper) = if whole.discrete { (lower.ceil(), upper.floor()) } else { (lower, upper) };
         let range = Range { lower: lower.at_least(whole.lower), upper: upper.at_most(whole.upper), ..whole };
         // The lower limit is inside, with any mass that sits on it.
-        let before = if lower <= whole.lower { f64::NEG_INFINITY } else { lower - f64::from(whole.discrete) };
+        let before = if lower <= whole.lower { f64::NEG_INFINITY } else { before(distribution, lower) };
         let below = distribution.log_cdf(before);
         let (tail, points, logs) = if below < -LN_2 {
             (Tail::Lower, [upper, before], [distribution.log_cdf(upper), below])
@@ -45,6 +46,21 @@ impl Window {
             if logs[0] <= logs[1] { f64::NEG_INFINITY } else { logs[0].log_sub_exp(logs[1]) }
         });
         Window { range, log_mass, tail, points, logs }
+    }
+
+    /// Whether the mass has six digits or more: from the tails, or else from a density that is level
+    /// enough for quadrature. In a deep valley between two modes it has neither.
+    pub(crate) fn is_resolved(&self, distribution: &impl Univariate) -> bool {
+        let [first, middle, last] =
+            gauss(self.range.lower, self.range.upper).map(|(x, _)| distribution.log_density(x));
+        let level = !self.range.discrete && (first - middle).abs() + (last - middle).abs() < 0.2;
+        level || self.logs[0] - self.logs[1] > 1e-10 * (1.0 - self.logs[0])
+    }
+
+    /// Whether this log share of the window is so small, next to the tail that measures it, that
+    /// [`invert`](Window::invert) may lose three digits of it.
+    pub(crate) fn is_sliver(&self, log_share: f64) -> bool {
+        !self.range.discrete && log_share + self.log_mass < self.logs[0] - 7.0
     }
 
     /// The derivatives of the log mass: in the lower and upper limits, then as a list whose first
@@ -74,13 +90,23 @@ impl Window {
     /// The mean and variance within the window, by a sum or by quadrature of the quantile function.
     pub(crate) fn moments<D: Univariate + ?Sized>(&self, distribution: &D) -> (f64, f64) {
         const MOST_TERMS: f64 = 1e7;
-        let open = [self.range.lower, self.range.upper].into_iter().filter(|end| end.is_infinite());
-        let endless = open.reduce(|a, b| a + b);
-        if let Some(mean) = endless.filter(|_| !distribution.mean().is_finite()) {
-            return (mean, mean.abs());
-        }
         let at = |tail, log_share| self.invert(distribution, tail, log_share);
         let (centre, first, last) = (at(Tail::Lower, -LN_2), at(Tail::Lower, -60.0), at(Tail::Upper, -60.0));
+        // A moment that the whole lacks may be lost in a tail that was cut off. It diverges at an
+        // open end only if that power of the quantile grows as fast as its tail shrinks.
+        let heavy_ends = |power: f64| {
+            let is_heavy = |&(tail, end): &(Tail, f64)| {
+                let [near, far] = [-100.0, -200.0].map(|log_share| (at(tail, log_share) - centre).abs());
+                end.is_infinite() && (far.is_infinite() || power * (far / near).ln() > 99.0)
+            };
+            let ends = [(Tail::Lower, self.range.lower), (Tail::Upper, self.range.upper)];
+            ends.into_iter().filter(is_heavy).map(|(_, end)| end).reduce(|a, b| a + b)
+        };
+        if !distribution.mean().is_finite()
+            && let Some(mean) = heavy_ends(1.0)
+        {
+            return (mean, mean.abs());
+        }
         let [shift, square] = if self.range.discrete && last - first < MOST_TERMS {
             (0..=(last - first) as usize).map(|step| first + step as f64).fold(
                 [0.0; 2],
@@ -105,7 +131,7 @@ impl Window {
             let [shift, square] = (-12..12).map(|step| panel(0.5 * f64::from(step))).fold([0.0; 2], add);
             [shift * unit, square * unit * unit]
         };
-        let diverges = endless.is_some() && !distribution.variance().is_finite();
+        let diverges = !distribution.variance().is_finite() && heavy_ends(2.0).is_some();
         (centre + shift, if diverges { f64::INFINITY } else { (square - shift * shift).at_least(0.0) })
     }
 }

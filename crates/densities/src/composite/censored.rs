@@ -7,6 +7,7 @@ use rand::Rng;
 use super::{check_known_limits, pooled_moments, sampled_by_draw};
 use crate::error::Named;
 use crate::plumbing::scalar;
+use crate::univariate::{after, before};
 use crate::window::Window;
 use crate::{Component, Describe, Description, IntoComponent, ParameterError, Range, Tail, Univariate};
 
@@ -38,11 +39,6 @@ impl<D: Component, L: Argument, U: Argument> Censored<D, L, U> {
 }
 
 impl<D: Univariate> Censored<D> {
-    /// The gap between neighbouring values.
-    fn step(&self) -> f64 {
-        f64::from(self.inner.range().discrete)
-    }
-
     /// The inner tail that holds the mass of `x`, and where to read it, if `x` is not strictly inside.
     /// Beyond a limit that tail is empty.
     fn lump(&self, x: f64) -> Option<(Tail, f64)> {
@@ -51,7 +47,7 @@ impl<D: Univariate> Censored<D> {
         } else if x == self.lower {
             Some((Tail::Lower, x))
         } else {
-            (x == self.upper).then(|| (Tail::Upper, x - self.step()))
+            (x == self.upper).then(|| (Tail::Upper, before(&self.inner, x)))
         }
     }
 
@@ -71,7 +67,8 @@ impl<D: Univariate> Censored<D> {
     }
 
     fn moments(&self) -> (f64, f64) {
-        let inside = Window::new(&self.inner, self.lower + self.step(), self.upper - self.step());
+        let inside =
+            Window::new(&self.inner, after(&self.inner, self.lower), before(&self.inner, self.upper));
         let lumps = [self.lower, self.upper].map(|limit| (self.density(limit), (limit, 0.0)));
         let rest = inside.log_mass.is_finite().then(|| (inside.log_mass.exp(), inside.moments(&self.inner)));
         pooled_moments(lumps.into_iter().chain(rest))
@@ -137,6 +134,12 @@ impl<D: Univariate> Univariate for Censored<D> {
 
     fn bulk(&self) -> (f64, f64) {
         self.inner.bulk()
+    }
+
+    fn atoms(&self) -> Vec<f64> {
+        let limits = [self.lower, self.upper].into_iter();
+        let lumps = limits.filter(|&x| !self.inner.range().discrete && self.log_density(x).is_finite());
+        self.inner.atoms().into_iter().filter(|&x| self.lower < x && x < self.upper).chain(lumps).collect()
     }
 
     fn draw(&self, rng: &mut dyn Rng) -> f64 {

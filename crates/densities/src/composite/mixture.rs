@@ -25,6 +25,7 @@ pub struct Mixture<D, W = f64> {
     weights: Weights<W>,
     components: Vec<D>,
     table: Table,
+    atoms: Vec<f64>,
 }
 
 /// The weights of a [`Mixture`]: a list of numbers or expressions, or one expression for a vector.
@@ -126,16 +127,27 @@ impl<D: Component, W: Argument> Mixture<D, W> {
             named.simplex(&known)?;
             table = Table::new(known.into_iter().map(f64::ln).collect());
         }
-        Ok(Mixture { weights, components, table })
+        let present = table.logs.iter().zip(&components).filter(|(log, _)| log.is_finite());
+        let atoms = present.filter_map(|(_, part)| part.numeric()).flat_map(|part| part.atoms()).collect();
+        Ok(Mixture { weights, components, table, atoms })
     }
 }
 
 impl<D: Univariate> Mixture<D> {
     /// The log probability that `x` came from each component. It is NaN where `x` is impossible.
     pub fn log_responsibilities(&self, x: f64) -> Vec<f64> {
-        let mut logs: Vec<_> = self.parts().map(|(log, part)| log + part.log_density(x)).collect();
+        let mut logs: Vec<_> = self.parts().map(|(log, part)| log + self.log_term(part, x)).collect();
         slice::log_softmax(&mut logs);
         logs
+    }
+
+    /// A component's log density. Where another has a mass, a mere density counts for nothing.
+    fn log_term(&self, part: &D, x: f64) -> f64 {
+        if self.atoms.contains(&x) && !part.atoms().contains(&x) {
+            f64::NEG_INFINITY
+        } else {
+            part.log_density(x)
+        }
     }
 
     /// The components that have weight, and its log.
@@ -179,7 +191,7 @@ impl<D: Univariate> Univariate for Mixture<D> {
     }
 
     fn log_density(&self, x: f64) -> f64 {
-        self.log_sum(|part| part.log_density(x))
+        self.log_sum(|part| self.log_term(part, x))
     }
 
     fn log_densities(&self, values: &[f64], results: &mut [f64]) -> Result<(), LayoutError> {
@@ -198,11 +210,19 @@ impl<D: Univariate> Univariate for Mixture<D> {
                 results.iter_mut().zip(&gaps).for_each(|(result, gain)| *result += gain);
             }
         }
+        for &atom in &self.atoms {
+            let log_mass = self.log_density(atom);
+            results
+                .iter_mut()
+                .zip(values)
+                .filter(|(_, x)| **x == atom)
+                .for_each(|(result, _)| *result = log_mass);
+        }
         Ok(())
     }
 
     fn partials(&self, x: f64) -> Vec<f64> {
-        self.partials_of(|part| part.log_density(x), |part| part.partials(x))
+        self.partials_of(|part| self.log_term(part, x), |part| part.partials(x))
     }
 
     fn log_tail(&self, tail: Tail, x: f64) -> f64 {
@@ -233,6 +253,15 @@ impl<D: Univariate> Univariate for Mixture<D> {
         (centre, square.sqrt())
     }
 
+    fn atoms(&self) -> Vec<f64> {
+        self.atoms.clone()
+    }
+
+    fn log_mass_between(&self, lower: f64, upper: f64) -> f64 {
+        // Between two modes the tails of the whole cancel, and those of each component do not.
+        self.log_sum(|part| part.log_mass_between(lower, upper))
+    }
+
     fn draw(&self, rng: &mut dyn Rng) -> f64 {
         self.components[self.table.index(rng)].draw(rng)
     }
@@ -244,8 +273,10 @@ impl<D: Component, W: Argument> Component for Mixture<D, W> {
     fn numeric(&self) -> Option<Box<dyn Univariate>> {
         let components = self.components.iter().map(D::numeric).collect::<Option<Vec<_>>>()?;
         let weights = Weights::Apart(self.table.logs.iter().map(|log| log.exp()).collect());
-        (!self.table.logs.is_empty())
-            .then(|| Box::new(Mixture { weights, components, table: self.table.clone() }) as _)
+        (!self.table.logs.is_empty()).then(|| {
+            Box::new(Mixture { weights, components, table: self.table.clone(), atoms: self.atoms.clone() })
+                as _
+        })
     }
 }
 

@@ -9,6 +9,7 @@ use rand::Rng;
 use super::{as_density, check_known_limits};
 use crate::error::Named;
 use crate::plumbing::scalar;
+use crate::univariate::after;
 use crate::window::Window;
 use crate::{
     Component, Describe, Description, IntoComponent, ParameterError, Range, Tail, Univariate, quantile,
@@ -27,7 +28,7 @@ pub struct Truncated<D, L = f64, U = f64> {
 }
 
 impl<D: Component, L: Argument, U: Argument> Truncated<D, L, U> {
-    /// Refuses limits that are out of order, or that hold no mass.
+    /// Refuses limits that are out of order, that hold no mass, or whose mass is lost in rounding.
     pub fn new(inner: impl IntoComponent<Component = D>, lower: L, upper: U) -> Result<Self, ParameterError> {
         let (inner, mut window) = (inner.into_component()?, Window::UNKNOWN);
         check_known_limits("Truncated", &lower, &upper, true)?;
@@ -35,6 +36,10 @@ impl<D: Component, L: Argument, U: Argument> Truncated<D, L, U> {
             window = Window::new(&inner, lower, upper);
             Named("Truncated", "limits")
                 .require(window.log_mass.is_finite(), "have some mass between them")?;
+            Named("Truncated", "limits").require(
+                window.is_resolved(&inner),
+                "hold more than 1e-10 of the mass on either side; truncate a mixture's components instead",
+            )?;
         }
         Ok(Truncated { inner, lower, upper, window })
     }
@@ -43,10 +48,10 @@ impl<D: Component, L: Argument, U: Argument> Truncated<D, L, U> {
 impl<D: Univariate> Truncated<D> {
     /// The part of the range on one side of `x`, if there is mass on both.
     fn side(&self, tail: Tail, x: f64) -> Option<Window> {
-        let Range { lower, upper, discrete } = self.window.range;
+        let Range { lower, upper, .. } = self.window.range;
         (lower <= x && x < upper).then(|| match tail {
             Tail::Lower => Window::new(&self.inner, self.lower, x),
-            Tail::Upper => Window::new(&self.inner, if discrete { x.floor() + 1.0 } else { x }, self.upper),
+            Tail::Upper => Window::new(&self.inner, after(&self.inner, x), self.upper),
         })
     }
 
@@ -122,13 +127,19 @@ impl<D: Univariate> Univariate for Truncated<D> {
         (self.median(), self.inner.bulk().1)
     }
 
+    fn atoms(&self) -> Vec<f64> {
+        self.inner.atoms().into_iter().filter(|x| (self.lower..=self.upper).contains(x)).collect()
+    }
+
     fn draw(&self, rng: &mut dyn Rng) -> f64 {
         self.inner.sample_between(self.lower, self.upper, rng).unwrap_or(f64::NAN)
     }
 
     fn inverse_log_tail(&self, tail: Tail, log_probability: f64) -> f64 {
         quantile::invert(self, tail, log_probability, |tail, log| {
-            Some(self.window.invert(&self.inner, tail, log))
+            let x = self.window.invert(&self.inner, tail, log);
+            let rough = self.window.is_sliver(log) && log.exp().is_normal();
+            Some(if rough { quantile::polish(self, tail, log.exp(), x) } else { x })
         })
     }
 }

@@ -9,10 +9,10 @@ use rand::{Rng, RngExt};
 use super::{pooled_moments, sampled_by_draw};
 use crate::error::Named;
 use crate::plumbing::scalar;
+use crate::univariate::after;
 use crate::window::Window;
 use crate::{
     Component, Describe, Description, Domain, IntoComponent, ParameterError, Range, Tail, Univariate,
-    quantile,
 };
 
 /// Zero with some probability, and otherwise a count, which may itself be zero.
@@ -75,7 +75,7 @@ impl<D: Univariate, const HURDLE: bool> ZeroModified<D, f64, HURDLE> {
         // The inner moments, less the zero that a hurdle takes out.
         let (above, mean) = (if HURDLE { self.inner.survival(0.0) } else { 1.0 }, self.inner.mean());
         let rest = if above < 0.5 {
-            Window::new(&self.inner, 1.0, f64::INFINITY).moments(&self.inner)
+            Window::new(&self.inner, after(&self.inner, 0.0), f64::INFINITY).moments(&self.inner)
         } else {
             (mean / above, (self.inner.variance() - mean * mean * (1.0 - above) / above) / above)
         };
@@ -109,7 +109,7 @@ impl<D: Univariate, const HURDLE: bool> Univariate for ZeroModified<D, f64, HURD
     fn log_tail(&self, tail: Tail, x: f64) -> f64 {
         let upper = if x < 0.0 { 0.0 } else { self.log_weight + self.inner.log_survival(x) };
         if x >= 0.0 && upper > -LN_2 {
-            let first = f64::from(self.inner.range().discrete);
+            let first = after(&self.inner, 0.0);
             let lower = self.log_zero.log_add_exp(self.log_weight + self.inner.log_mass_between(first, x));
             return tail.given(Tail::Lower, lower);
         }
@@ -138,20 +138,19 @@ impl<D: Univariate, const HURDLE: bool> Univariate for ZeroModified<D, f64, HURD
     }
 
     fn draw(&self, rng: &mut dyn Rng) -> f64 {
+        let first = after(&self.inner, 0.0);
         if rng.random_bool(self.zero) {
             0.0
-        } else if HURDLE && self.inner.range().discrete {
-            self.inner.sample_between(1.0, f64::INFINITY, rng).unwrap_or(f64::NAN)
+        } else if HURDLE && first > 0.0 {
+            self.inner.sample_between(first, f64::INFINITY, rng).unwrap_or(f64::NAN)
         } else {
             self.inner.draw(rng)
         }
     }
 
-    fn inverse_log_tail(&self, tail: Tail, log_probability: f64) -> f64 {
-        quantile::invert(self, tail, log_probability, |tail, log| {
-            let zero_reaches = tail.sign() * (self.log_tail(tail, 0.0) - log) >= 0.0;
-            zero_reaches.then_some(0.0)
-        })
+    fn atoms(&self) -> Vec<f64> {
+        let own = (self.zero > 0.0 && !self.inner.range().discrete).then_some(0.0);
+        self.inner.atoms().into_iter().filter(|&x| x > 0.0 && self.zero < 1.0).chain(own).collect()
     }
 }
 

@@ -18,7 +18,7 @@ mod regression;
 mod shares;
 
 pub use normal::{NormalInverseGamma, NormalNormal};
-use plausi_math::special::{ln_rising_excess, stirling_error};
+use plausi_math::special::{ln_gamma, ln_rising_excess, stirling_error};
 pub use rates::{GammaExponential, GammaPoisson};
 pub use regression::LinearRegression;
 pub use shares::{BetaBernoulli, DirichletCategorical};
@@ -40,10 +40,15 @@ pub trait Conjugate: Sized {
 
 /// `ln(Γ(x + steps) / Γ(x))`, which stays accurate under a prior of any strength.
 fn ln_rising(x: f64, steps: f64) -> f64 {
+    if x < 1.0 {
+        return ln_gamma(x + steps) - ln_gamma(x);
+    }
     ln_rising_excess(x, steps, [stirling_error(x), 0.0]).0 + steps * x.ln()
 }
 
 /// `ln E[r^events exp(-r exposure)]` for `r ~ Gamma(shape, rate)`.
 fn log_gamma_evidence(shape: f64, rate: f64, events: f64, exposure: f64) -> f64 {
-    ln_rising(shape, events) - shape * (exposure / rate).ln_1p() - events * (rate + exposure).ln()
+    let ratio = exposure / rate;
+    let growth = if ratio.is_finite() { ratio.ln_1p() } else { exposure.ln() - rate.ln() };
+    ln_rising(shape, events) - shape * growth - events * (rate + exposure).ln()
 }

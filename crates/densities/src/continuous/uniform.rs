@@ -58,6 +58,6 @@ impl Definition for Uniform {
 
     #[inline]
     fn plain_quantile(&self, p: f64) -> Option<f64> {
-        Some(self.lower * (1.0 - p) + self.upper * p)
+        Some((self.lower * (1.0 - p) + self.upper * p).at_least(self.lower).at_most(self.upper))
     }
 }

@@ -92,7 +92,9 @@ impl Moments {
 
 impl Statistics for Moments {
     fn merge(&mut self, other: &Self) -> Result<(), DataError> {
-        *self = self.merged(*other);
+        let merged = self.merged(*other);
+        DataError::check("the sum of squared distances from the mean", merged.scatter, Domain::Real)?;
+        *self = merged;
         Ok(())
     }
 }

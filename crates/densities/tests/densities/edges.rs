@@ -1,7 +1,9 @@
 //! Inputs of the kinds on which established libraries have failed. Long decimals are from mpmath.
 
+use plausi_densities::conjugate::{BetaBernoulli, Conjugate, GammaExponential};
 use plausi_densities::nalgebra::DMatrix;
 use plausi_densities::rand::RngExt;
+use plausi_densities::statistics::{Durations, Moments, Statistics, Trials};
 use plausi_densities::*;
 
 use crate::{assert_relative, stream};
@@ -84,6 +86,27 @@ fn truncation() -> Outcome {
         2f64.ln() / std::f64::consts::FRAC_PI_2,
         1e-11,
     );
+    Ok(())
+}
+
+#[test]
+fn the_exponential_cdf_is_good_to_a_few_ulps() -> Outcome {
+    let unit = Exponential::new(1.0)?;
+    for x in (1..5000).map(|step| f64::from(step) / 101.0).chain([1e-300, 1e-9, 1.0 / 32.0, 1e300]) {
+        assert_relative(unit.cdf(x), -(-x).exp_m1(), 2e-15);
+    }
+    Ok(())
+}
+
+#[test]
+fn extreme_priors_and_data_give_no_nan() -> Outcome {
+    // As its shapes vanish, the prior's mass at a count inside is `shape / 2 * n / (x (n - x))`.
+    let evidence = BetaBernoulli::new(1e-305, 1e-305)?.log_evidence(&Trials::of([(5e3, 1e4)])?)?;
+    assert_relative(evidence, 1e-305f64.ln() + 2e-4f64.ln(), 1e-12);
+    // One wait has the Lomax density, here `rate / time²`.
+    let evidence = GammaExponential::new(1.0, 1e-300)?.log_evidence(&Durations::of([1e10])?)?;
+    assert_relative(evidence, -320.0 * std::f64::consts::LN_10, 1e-14);
+    assert!(Moments::of([1.7e308, -1.7e308]).is_err());
     Ok(())
 }
 

@@ -6,6 +6,7 @@ mod conjugate;
 mod edges;
 mod kernels;
 mod multivariate;
+mod nested;
 mod outside;
 mod properties;
 mod reference;
