@@ -6,7 +6,7 @@ use plausi_densities::{Chances, Description, Domain, Spread, Weights};
 
 use super::offender;
 use crate::error::{Fault, invalid};
-use crate::law::support::is_discrete;
+use crate::law::support::{is_discrete, is_infinite};
 use crate::law::{self, chances_of, matrix_of};
 
 pub(super) fn expect(what: &str, argument: Expr, allowed: &[Shape]) -> Result<(), Fault> {
@@ -69,7 +69,27 @@ pub(super) fn alternatives(descriptions: &[Description<Expr>], shape: Shape) -> 
             "the components must be all discrete or all continuous, and all of numbers or all of vectors",
         );
     }
+    if descriptions.iter().any(|other| atoms(other) != atoms(&descriptions[0])) {
+        return invalid(
+            "the components must put mass on the same points; censor them alike, or give all a hurdle",
+        );
+    }
     descriptions.iter().try_for_each(|description| arguments(description, shape))
+}
+
+/// The points, by row, on which an otherwise continuous distribution puts mass.
+fn atoms(description: &Description<Expr>) -> Vec<Option<Vec<f64>>> {
+    match description {
+        _ if is_discrete(description) => Vec::new(),
+        Description::Hurdle { .. } => vec![Some(vec![0.0])],
+        Description::Censored { lower, upper, .. } => [lower, upper]
+            .into_iter()
+            .filter(|&&limit| !is_infinite(limit))
+            .map(|limit| limit.inspect(<[f64]>::to_vec))
+            .collect(),
+        Description::Mixture { components, .. } => components.first().map(atoms).unwrap_or_default(),
+        _ => Vec::new(),
+    }
 }
 
 /// Checks the arguments of a distribution whose variate has this shape.
@@ -108,6 +128,9 @@ pub(crate) fn arguments(description: &Description<Expr>, shape: Shape) -> Result
         ZeroInflated { inner, .. } if !is_discrete(inner) => {
             invalid("the distribution of ZeroInflated must be discrete; Hurdle takes a continuous one")
         }
+        Hurdle { inner, .. } if !atoms(inner).is_empty() => invalid(
+            "the distribution of Hurdle cannot itself put mass on single points, unless it is discrete",
+        ),
         ZeroInflated { zero, inner } | Hurdle { zero, inner } => {
             elementwise("the probability of zero", *zero, shape)?;
             in_domain("probability", "zero", *zero, Domain::Probability)?;

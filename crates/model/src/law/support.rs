@@ -20,7 +20,7 @@ pub(crate) fn is_discrete<A>(description: &Description<A>) -> bool {
 }
 
 /// Whether a bound is infinite in every row.
-pub(super) fn is_infinite(bound: Expr) -> bool {
+pub(crate) fn is_infinite(bound: Expr) -> bool {
     bound.inspect(|all| all.iter().all(|x| x.is_infinite())) == Some(true)
 }
 

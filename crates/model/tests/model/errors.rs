@@ -137,6 +137,13 @@ fn statements_that_mean_nothing() {
     blamed!(["cannot be combined"], |m| _ = m.params("p", 3, Flat.simplex().ordered()));
     blamed!(["not known"], |m| _ = m.param("p", Normal::new(x(m) * [1.0, 2.0], 1.0).ordered()));
     blamed!(["must be discrete"], |m| m.observe("y", 1.0, ZeroInflated::new(0.5, Gamma::new(x(m), 1.0))));
+    let capped = |m: &Builder| Censored::new(Gamma::new(x(m), 1.0), 0.0, 2.0);
+    blamed!(["same points"], |m| m.observe(
+        "y",
+        1.0,
+        Mixture::new([0.5; 2], (capped(m), Exponential::new(1.0)))
+    ));
+    blamed!(["single points"], |m| m.observe("y", 1.0, Hurdle::new(0.5, capped(m))));
     blamed!(["all discrete"], |m| m.observe(
         "y",
         1.0,
