@@ -55,7 +55,7 @@ pub(super) fn fit(
     let whitened = Whitened::new(&diagonal, positions.columns.clone(), gradients.columns.clone());
     // The decompositions are cubic in the size of the space, and may cost about as much as 300 draws.
     let space = ((1.5 * steps * step_cost(dim, 0)).cbrt() as usize).min(LARGEST_SPACE);
-    let space = if dim <= space + space / 2 { dim } else { (space / 2).min(count / 8).max(4) };
+    let space = if dim <= space { dim } else { (space / 2).min(count / 8).max(4) };
 
     let (first_held, held) = (count - count / 3, count / 3);
     let held_out = whitened.columns(first_held, held);

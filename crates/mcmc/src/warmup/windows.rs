@@ -29,7 +29,7 @@ impl Default for Windows {
 impl Stage for Windows {
     fn run(&self, chains: &mut Chains<'_>, _: &dyn Kernel) -> Result<(), Halt> {
         let (count, dim) = (chains.as_slice().len(), chains.density().dim());
-        let mut length = (64 / count.min(4)) << (2 * chains.attempt().min(2));
+        let mut length = (64 / count.min(4)) << chains.attempt().min(3);
         let most_kept = (MOST_NUMBERS / (count * dim)).max(32);
         let (mut traces, mut seen) = (vec![Trace::default(); count], 0);
         for window in 0..self.max_windows {
