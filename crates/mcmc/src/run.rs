@@ -85,7 +85,7 @@ fn max_draws(settings: &Settings, layout: &Layout) -> Result<usize, Error> {
 fn begin<'a>(settings: &Settings, density: &'a dyn LogDensity, seed: Seed) -> Result<Chains<'a>, Halt> {
     let (positions, evaluations) = match &settings.starts {
         Some(starts) => (start::unconstrain(density, starts)?, 0),
-        None => start::scatter(density, settings.chains, seed, &settings.control)?,
+        None => start::scatter(density, settings.chains, start::RADIUS, seed, &settings.control)?,
     };
     let mut chains = Chains::new(density, &positions, seed)?;
     chains.control = settings.control.clone();

@@ -5,16 +5,20 @@ use rand::RngExt;
 
 use crate::{Error, Halt};
 
+/// How far from the centre a start usually lies in each coordinate. It is Stan's figure.
+pub(crate) const RADIUS: f64 = 2.0;
+
 /// The most positions tried for one chain.
 const TRIES: i32 = 100;
 
 /// A random position of finite density for each chain, end to end, and the evaluations that took.
 ///
-/// As in Stan, each coordinate is uniform within 2 of the centre, which is the density's own start or
+/// Each coordinate is uniform within `radius` of the centre, which is the density's own start or
 /// else the origin. If that keeps failing, the range alternately narrows and widens.
 pub(crate) fn scatter(
     density: &dyn LogDensity,
     chains: usize,
+    radius: f64,
     seed: Seed,
     control: &Control,
 ) -> Result<(Vec<f64>, u64), Halt> {
@@ -27,7 +31,7 @@ pub(crate) fn scatter(
         for attempt in 0..TRIES {
             control.check()?;
             let base: f64 = if attempt % 2 == 0 { 0.7 } else { 1.1 };
-            let radius = 2.0 * base.powi((attempt - 20).max(0));
+            let radius = radius * base.powi((attempt - 20).max(0));
             let position: Vec<f64> =
                 centre.iter().map(|centre| centre + radius * rng.random_range(-1.0..1.0)).collect();
             evaluations += 1;

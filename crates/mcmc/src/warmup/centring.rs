@@ -7,7 +7,7 @@
 use plausi_core::{Centring, Frame};
 
 use super::sample::Trace;
-use crate::{Chains, Halt};
+use crate::{Chains, Halt, start};
 
 /// The weights tried are 0, 0.1, ..., 1.
 const CANDIDATES: usize = 11;
@@ -16,9 +16,14 @@ const CANDIDATES: usize = 11;
 /// has been learned, and a non-centred one cannot.
 pub(super) fn start_noncentred(chains: &mut Chains<'_>) -> Result<(), Halt> {
     let Some(centring) = chains.density().centring() else { return Ok(()) };
-    let (weights, positions) = (vec![0.0; centring.coordinates().len()], chains.positions());
-    // Random starts are of unit scale, which suits standardised coordinates as they are.
+    let weights = vec![0.0; centring.coordinates().len()];
     if !weights.is_empty() && chains.recentre(&weights)? && !chains.state.placed {
+        // Standardised coordinates get multiplied by exponentials of others. From the usual range that
+        // lands a chain far out along a ridge, so the starts are drawn again from half of it.
+        let (count, seed) = (chains.as_slice().len(), chains.state.seed);
+        let (positions, evaluations) =
+            start::scatter(chains.density(), count, 0.5 * start::RADIUS, seed, &chains.control)?;
+        chains.state.evaluations += evaluations;
         chains.move_to(&positions)?;
     }
     Ok(())

@@ -57,8 +57,13 @@ fn start_at_modes(chains: &mut Chains<'_>) -> Result<bool, Halt> {
         }
         if starts.is_empty() {
             let evaluations;
-            (starts, evaluations) =
-                start::scatter(chains.density(), 1, rng.random::<u64>().into(), &chains.control)?;
+            (starts, evaluations) = start::scatter(
+                chains.density(),
+                1,
+                start::RADIUS,
+                rng.random::<u64>().into(),
+                &chains.control,
+            )?;
             chains.state.evaluations += evaluations;
         }
         let gaussian = ascend(chains, starts.split_off(starts.len() - dim), &found, &mut rng)?;
