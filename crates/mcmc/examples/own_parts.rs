@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use plausi_mcmc::warmup::{Stage, StepSize};
+use plausi_mcmc::warmup::Stage;
 use plausi_mcmc::{
     Chains, Context, Error, Halt, Integrator, Kernel, Metric, NoUTurn, Point, Sampler, Step, from_fn,
 };
@@ -23,13 +23,13 @@ impl Integrator for TwoStage {
     }
 }
 
-/// Uses scales that are known beforehand as the metric, in place of learning them.
+/// Uses scales that are known beforehand as the metric, with a step size that suits them.
 struct KnownScales(Vec<f64>);
 
 impl Stage for KnownScales {
     fn run(&self, chains: &mut Chains<'_>, _: &dyn Kernel) -> Result<(), Halt> {
         let metric = Arc::new(Metric::diagonal(vec![0.0; self.0.len()], self.0.clone())?);
-        chains.retune(|_, _, tuning| tuning.metric = metric.clone())
+        chains.retune(|_, _, tuning| (tuning.metric, tuning.step_size) = (metric.clone(), 0.9))
     }
 }
 
@@ -42,8 +42,7 @@ fn main() -> Result<(), Error> {
         position.iter().zip(gradient).map(|(x, partial)| 0.5 * x * *partial).sum()
     });
 
-    let sampler = Sampler::with(NoUTurn::new(TwoStage))
-        .warm_up(vec![Arc::new(KnownScales(scales.to_vec())), Arc::new(StepSize::default())]);
+    let sampler = Sampler::with(NoUTurn::new(TwoStage)).warm_up(vec![Arc::new(KnownScales(scales.to_vec()))]);
     println!("{}", sampler.seed(1).sample(&density)?);
     Ok(())
 }

@@ -4,6 +4,7 @@ use plausi_core::Seed;
 
 use crate::Error;
 use crate::chains::State;
+use crate::checks::Sighting;
 use crate::record::{Layout, Record};
 use crate::sampler::Settings;
 
@@ -18,6 +19,8 @@ const VERSION: &str = env!("CARGO_PKG_VERSION");
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Checkpoint {
     version: String,
+    /// The transition, the settings and the variables of the run, in words.
+    pub(crate) run: String,
     pub(crate) seed: Seed,
     /// `None` until the chains have their starts.
     pub(crate) chains: Option<State>,
@@ -32,6 +35,7 @@ pub(crate) struct Ledger {
     pub stages: usize,
     /// The warm-ups that were repeated for slow mixing.
     pub slow_attempts: u32,
+    pub sightings: Vec<Sighting>,
     pub warm_up_evaluations: u64,
     pub records: Vec<Record>,
     /// The draws in each chain's finished blocks, and the number at which they are next checked.
@@ -41,8 +45,8 @@ pub(crate) struct Ledger {
 }
 
 impl Checkpoint {
-    pub(crate) fn new(seed: Seed) -> Self {
-        Checkpoint { version: VERSION.into(), seed, chains: None, ledger: Ledger::default() }
+    pub(crate) fn new(seed: Seed, run: String) -> Self {
+        Checkpoint { version: VERSION.into(), run, seed, chains: None, ledger: Ledger::default() }
     }
 
     /// Refuses a checkpoint of another version, or one that does not fit the run.

@@ -4,7 +4,7 @@
 //! (Vehtari, Gelman, Simpson, Carpenter and Bürkner, 2021), after allowing for how many there are.
 
 use plausi_core::{Draws, Role};
-use plausi_diagnostics::{Convergence, Undefined, ess_mean};
+use plausi_diagnostics::{Convergence, Undefined, ess_mean, quantile};
 use plausi_math::normal_quantile;
 
 /// The least bulk and tail effective sample size that passes.
@@ -12,6 +12,9 @@ pub(crate) const LEAST_ESS: f64 = 400.0;
 
 /// The share of divergent transitions that is only a note, once steps are as small as they get.
 pub(crate) const TOLERATED_DIVERGENCES: f64 = 1e-3;
+
+/// An R-hat above this shows chains that are far apart, and not just too short.
+const FAR_APART: f64 = 1.2;
 
 /// A check that draws failed. It prints as the cause and the remedy.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -26,7 +29,9 @@ pub enum Failure {
     Disagreement { name: String, r_hat: f64, limit: f64 },
     /// The draws are worth too few independent ones.
     FewEffectiveDraws { name: String, ess: f64, needed: f64 },
-    /// A parameter's diagnostics do not exist.
+    /// The chains crawl because the gradient is not that of the log density.
+    WrongGradient { mismatch: String },
+    /// A quantity's diagnostics do not exist.
     Undefined { name: String, reason: Undefined },
 }
 
@@ -45,6 +50,7 @@ impl Failure {
             Failure::FewEffectiveDraws { name, ess, needed } => {
                 format!("`{name}` has an effective sample size of {ess:.0}, short of {needed:.0}")
             }
+            Failure::WrongGradient { mismatch } => mismatch.clone(),
             Failure::Undefined { name, reason } => format!("`{name}` cannot be checked, as {reason}"),
         }
     }
@@ -52,13 +58,21 @@ impl Failure {
     fn remedy(&self) -> &'static str {
         match self {
             Failure::Divergences { .. } => {
-                "the density has a jump, a wrong gradient or a very sharp neck: check its gradient, or reparameterise"
+                "the density has a jump, an edge, a NaN or a very sharp neck: mend it, state bounds as constraints, or reparameterise"
             }
             Failure::Disagreement { .. } => {
                 "the posterior may have several modes or be improper: compare the chains, then order or constrain the parameters, or strengthen their priors"
             }
             Failure::FewEffectiveDraws { .. } => "raise `max_draws`, check the gradient, or reparameterise",
+            Failure::WrongGradient { .. } => "mend the gradient",
             Failure::Undefined { .. } => "check the density, its gradient and its constraints",
+        }
+    }
+
+    fn column_of_disagreement<'a>(&self, draws: &'a Draws) -> Option<&'a [f64]> {
+        match self {
+            Failure::Disagreement { name, r_hat, .. } if *r_hat > FAR_APART => draws.column(name).ok(),
+            _ => None,
         }
     }
 
@@ -68,7 +82,7 @@ impl Failure {
             Failure::Disagreement { r_hat, limit, .. } => (r_hat - 1.0) / (limit - 1.0),
             Failure::FewEffectiveDraws { ess, needed, .. } => needed / ess,
             Failure::Undefined { reason: Undefined::TooFewDraws, .. } => 4.0,
-            Failure::Divergences { .. } | Failure::Undefined { .. } => f64::INFINITY,
+            _ => f64::INFINITY,
         }
     }
 }
@@ -125,7 +139,10 @@ impl Precision {
                         failures.push(Failure::FewEffectiveDraws { name: name(), ess, needed })
                     }
                     // A derived quantity may rightly be constant or infinite.
-                    Err(reason) if role != Role::Derived || reason == Undefined::TooFewDraws => {
+                    Err(reason)
+                        if role != Role::Derived
+                            || !matches!(reason, Undefined::Constant | Undefined::Infinite) =>
+                    {
                         failures.push(Failure::Undefined { name: name(), reason });
                     }
                     _ => {}
@@ -134,12 +151,39 @@ impl Precision {
         }
         // Chains that are far apart have a low effective sample size too, but that is not the cause.
         let urgency = |failure: &Failure| match failure {
-            Failure::Disagreement { r_hat, .. } if *r_hat > 1.2 => (true, failure.shortfall()),
+            Failure::Disagreement { r_hat, .. } if *r_hat > FAR_APART => (true, failure.shortfall()),
             _ => (false, failure.shortfall()),
         };
         failures
             .into_iter()
             .max_by(|a, b| urgency(a).partial_cmp(&urgency(b)).unwrap_or(std::cmp::Ordering::Equal))
+    }
+}
+
+/// Where chains that were far apart had been. Later draws must reach there too, or else a repeated warm-up
+/// would be one more chance for all chains to fall into the same mode, and pass.
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(crate) struct Sighting {
+    failure: Failure,
+    medians: Vec<f64>,
+}
+
+impl Sighting {
+    pub fn new(failure: &Failure, draws: &Draws) -> Option<Sighting> {
+        let chains = failure.column_of_disagreement(draws)?.chunks(draws.draws_per_chain());
+        Some(Sighting {
+            failure: failure.clone(),
+            medians: chains.flat_map(|chain| quantile(chain, 0.5)).collect(),
+        })
+    }
+
+    /// The earlier failure, unless these draws lie on both sides of each earlier chain's median.
+    pub fn unexplained(&self, draws: &Draws) -> Option<Failure> {
+        let column = self.failure.column_of_disagreement(draws)?;
+        let is_reached =
+            |median| column.iter().any(|draw| draw <= median) && column.iter().any(|draw| draw >= median);
+        (!self.medians.iter().all(is_reached)).then(|| self.failure.clone())
     }
 }
 

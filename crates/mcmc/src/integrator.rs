@@ -17,7 +17,7 @@ pub enum Step {
     Subdivided,
     /// The step back would not have returned to the start.
     Irreversible,
-    /// It met an edge beyond which the density is not finite.
+    /// It met an edge beyond which the density is zero.
     Blocked,
     /// No step was small enough to follow the motion.
     Diverged,

@@ -105,7 +105,7 @@ pub enum Note {
     #[error("{count} of {transitions} transitions diverged")]
     Divergences { count: u64, transitions: u64 },
     #[error(
-        "{count} of {transitions} trajectories met an edge beyond which the density is not finite; the draws are right only if the posterior truly ends there, and a constraint would be faster"
+        "{count} of {transitions} trajectories met an edge beyond which the density is zero; the draws are right only if the posterior truly ends there, and a constraint would be faster"
     )]
     Blocked { count: u64, transitions: u64 },
     #[error(

@@ -10,11 +10,11 @@
 
 use std::time::Instant;
 
-use plausi_core::{Draws, LogDensity, Seed, Variable};
+use plausi_core::{Draws, GradientError, LogDensity, Seed, Variable, check_gradient};
 use plausi_diagnostics::e_bfmi;
 
 use crate::checkpoint::Ledger;
-use crate::checks::{LEAST_ESS, Precision, TOLERATED_DIVERGENCES};
+use crate::checks::{LEAST_ESS, Precision, Sighting, TOLERATED_DIVERGENCES};
 use crate::record::{Layout, Record, Tally};
 use crate::sampler::Settings;
 use crate::{Chains, Checkpoint, Error, Failure, Halt, Kernel, Note, Posterior, Streamed, start};
@@ -129,24 +129,33 @@ impl Run<'_> {
             if !self.settings.checked {
                 return Ok((draws, None));
             }
-            if count as f64 > TOLERATED_DIVERGENCES * transitions as f64 {
+            let tolerated = if target >= TARGETS[2] { TOLERATED_DIVERGENCES } else { 0.0 };
+            if count as f64 > tolerated * transitions as f64 {
                 return Ok((draws, Some(Failure::Divergences { count, transitions })));
             }
             let Some(failure) = self.judge(&draws)? else {
                 match self.doubt(&draws) {
                     Some(doubt) => self.extend(&doubt),
-                    None => return Ok((draws, None)),
+                    None => {
+                        let failure =
+                            self.ledger.sightings.iter().find_map(|sighting| sighting.unexplained(&draws));
+                        return Ok((draws, failure));
+                    }
                 }
                 continue;
             };
 
             let (length, shortfall) = (self.ledger.length as f64, failure.shortfall());
-            let can_retry = can_readapt && self.ledger.slow_attempts < 2;
+            let can_retry =
+                self.settings.stages.iter().any(|stage| stage.escalates()) && self.ledger.slow_attempts < 2;
             // The shortfall is a rough figure, so the last attempt gets the benefit of the doubt.
             let reach = self.max_draws as f64 * if can_retry { 1.0 } else { 2.0 };
             if self.ledger.length < self.max_draws && length * shortfall <= reach {
                 self.extend(&failure);
+            } else if let Some(failure) = self.wrong_gradient()? {
+                return Ok((draws, Some(failure)));
             } else if can_retry {
+                self.ledger.sightings.extend(Sighting::new(&failure, &draws));
                 self.ledger.slow_attempts += 1;
                 self.readapt(failure, target);
             } else {
@@ -204,6 +213,22 @@ impl Run<'_> {
     fn doubt(&self, draws: &Draws) -> Option<Failure> {
         slow_energy(&self.ledger.records).filter(|_| self.ledger.length < self.max_draws)?;
         Precision { ess: 4.0 * LEAST_ESS, mcse: None }.judge(draws)
+    }
+
+    /// A mismatch at every chain. One at only some may be a kink.
+    fn wrong_gradient(&self) -> Result<Option<Failure>, Halt> {
+        let mut failure = None;
+        for chain in self.chains.as_slice().iter().take(4) {
+            self.chains.control.check()?;
+            match check_gradient(self.chains.density(), chain.point().position()) {
+                Err(GradientError::Density(error)) => return Err(error.into()),
+                Err(wrong @ GradientError::Wrong { .. }) => {
+                    failure = Some(Failure::WrongGradient { mismatch: wrong.to_string() })
+                }
+                _ => return Ok(None),
+            }
+        }
+        Ok(failure)
     }
 
     fn extend(&mut self, cause: &Failure) {

@@ -179,14 +179,39 @@ impl<T: Transition> Sampler<T> {
 
     /// Draws from the density, or says why it could not.
     pub fn sample(&self, density: &dyn LogDensity) -> Result<Posterior, Error> {
-        self.resume(density, Checkpoint::new(self.settings.seed.unwrap_or_else(Seed::fresh)))
+        self.resume(
+            density,
+            Checkpoint::new(self.settings.seed.unwrap_or_else(Seed::fresh), self.describe(density)),
+        )
     }
 
     /// Goes on with an interrupted run. Given the same settings and density, on the same machine, the
     /// draws are bit for bit those of a run that was never interrupted.
     pub fn resume(&self, density: &dyn LogDensity, checkpoint: Checkpoint) -> Result<Posterior, Error> {
         self.settings.check(density)?;
+        if checkpoint.run != self.describe(density) {
+            return Err(Error::setting("checkpoint", "it is of another density or other settings"));
+        }
         run::run(&self.settings, &self.transition, density, checkpoint)
+    }
+
+    /// What a resumed run must share with the interrupted one.
+    fn describe(&self, density: &dyn LogDensity) -> String {
+        let Settings {
+            chains,
+            draws,
+            max_draws,
+            thin,
+            target_acceptance,
+            stages,
+            precision,
+            checked,
+            keep,
+            ..
+        } = &self.settings;
+        let settings =
+            (chains, draws, max_draws, thin, target_acceptance, stages.len(), precision, checked, keep);
+        format!("{} {settings:?} {:?}", std::any::type_name::<T>(), density.variables())
     }
 
     fn set(mut self, change: impl FnOnce(&mut Settings)) -> Self {

@@ -65,10 +65,10 @@ impl<I: Integrator> Subdivided<I> {
             }
         }
         // At an edge, even tiny pieces keep a steady energy until there is no density at all.
-        if point.log_density() == f64::NEG_INFINITY {
+        if context.is_outside() {
             point.clone_from(start);
             let is_steady = self.holds(point, time, EDGE_LEVEL.max(halvings), context).await;
-            if is_steady || point.log_density() == f64::NEG_INFINITY {
+            if is_steady || context.is_outside() {
                 return Step::Blocked;
             }
         }

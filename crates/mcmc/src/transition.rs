@@ -46,7 +46,7 @@ pub struct Report {
     pub steps: usize,
     /// Whether the integrator diverged.
     pub divergent: bool,
-    /// Whether the trajectory ended at an edge beyond which the density is not finite.
+    /// Whether the trajectory ended at an edge beyond which the density is zero.
     pub blocked: bool,
     /// Whether the trajectory was cut short by its greatest length.
     pub saturated: bool,
@@ -80,6 +80,7 @@ struct Workspace {
     /// The last angle, its sine and its cosine.
     rotation: (f64, f64, f64),
     evaluations: u64,
+    is_outside: bool,
 }
 
 impl Context<'_> {
@@ -92,6 +93,12 @@ impl Context<'_> {
         let value = lanes::evaluate(self.oracle, &parts.position[..dim], &mut parts.gradient[..dim]).await;
         point.log_density = screen(value, &[metric.pull(point, &mut self.workspace.scratch)]);
         self.workspace.evaluations += 1;
+        self.workspace.is_outside = value == f64::NEG_INFINITY;
+    }
+
+    /// Whether the density itself last gave minus infinity. NaN is no edge, but a fault.
+    pub(crate) fn is_outside(&self) -> bool {
+        self.workspace.is_outside
     }
 
     /// A copy of a point, made without allocating if one has been [recycled](Context::recycle).
@@ -156,6 +163,7 @@ impl<T: Transition> Kernel for T {
                 spare: Vec::new(),
                 rotation: (0.0, 0.0, 1.0),
                 evaluations: 0,
+                is_outside: false,
             };
             let mut metric = chain.tuning.metric.clone();
             while chain.iteration < last_iteration {

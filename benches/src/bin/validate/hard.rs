@@ -1,11 +1,15 @@
 //! The default sampler on targets that are hard for NUTS, and whose answers are known.
 
 use anyhow::{Result, bail};
-use plausi::mcmc::{Error, LogDensity, Nuts, Posterior, check, from_fn};
-use plausi::prelude::{Model, Normal};
+use plausi::diagnostics::mcse_mean;
+use plausi::mcmc::{Draws, Error, LogDensity, Nuts, Posterior, Variable, check, from_fn};
+use plausi::prelude::{InverseGamma, Model, Normal, Truncated};
 use plausi_benches::validation::Validation;
 
-use crate::known::{Expectation, hold};
+use crate::known::{Expectation, STANDARD_ERRORS, hold};
+
+/// The probability that Normal(0, 3) is below -5.
+const NECK: f64 = 0.0477903522728147;
 
 pub fn run(validation: &mut Validation) {
     let nuts = Nuts::new().seed(validation.seed);
@@ -74,6 +78,27 @@ pub fn run(validation: &mut Validation) {
         hold(validation, nuts.clone().draws(10_000).sample(&model)?.draws(), funnel)
     });
 
+    // 3 / s is Gamma(2, 1), which exceeds 3 with probability 4 / e^3. Given s, the mean of v is s sqrt(2 / pi).
+    validation.case("hard/truncated-under-inverse-gamma", |validation| {
+        let model = Model::build(|m| {
+            let s = m.param("s", InverseGamma::new(2.0, 3.0));
+            m.param("v", Truncated::new(Normal::new(0.0, s), 0.0, f64::INFINITY));
+        })?;
+        let draws = nuts.clone().draws(5_000).sample(&model)?.into_draws();
+        let (s, v) = (draws.column("s")?, draws.column("v")?);
+        let columns = [s.to_vec(), v.iter().zip(s).map(|(v, s)| v / s).collect()];
+        let draws = Draws::from_columns(
+            vec![Variable::scalar("s"), Variable::scalar("v / s")],
+            draws.chains(),
+            columns,
+        )?;
+        let known = |column| match column {
+            0 => vec![Expectation::quantile(4.0 * (-3f64).exp(), 1.0)],
+            _ => vec![Expectation::mean(std::f64::consts::FRAC_2_PI.sqrt())],
+        };
+        hold(validation, &draws, known)
+    });
+
     validation.case("hard/funnel-bare", |validation| {
         let density = from_fn(10, |position, gradient| {
             let (v, precision) = (position[0], (-position[0]).exp());
@@ -82,10 +107,33 @@ pub fn run(validation: &mut Validation) {
             gradient[0] = half_squares - v / 9.0 - 4.5;
             -half_squares - v * v / 18.0 - 4.5 * v
         });
-        right_or_refused(validation, nuts.sample(&density), funnel)
+        right_or_refused(validation, nuts.sample(&density), funnel)?;
+
+        // One run's own error is too wide to show a neck that is a third short, so more are pooled.
+        let (mut shares, mut variance) = (Vec::new(), 0.0);
+        for run in 1..=12 {
+            let posterior = match nuts.clone().seed(validation.seed.wrapping_add(run << 32)).sample(&density)
+            {
+                Err(Error::Failed { .. }) => continue,
+                outcome => outcome?,
+            };
+            let below: Vec<f64> =
+                posterior.draws().column("x[0]")?.iter().map(|&v| f64::from(v < -5.0)).collect();
+            shares.push(below.iter().sum::<f64>() / below.len() as f64);
+            variance += mcse_mean(&below, posterior.draws().chains())?.powi(2);
+        }
+        let count = shares.len() as f64;
+        let tolerance = STANDARD_ERRORS * f64::sqrt(variance) / count;
+        validation.check(
+            &format!("share in the neck over {count} runs"),
+            NECK,
+            shares.iter().sum::<f64>() / count,
+            tolerance,
+        );
+        Ok(())
     });
 
-    for (dim, runs) in [(3, 300), (1000, 10)] {
+    for (dim, runs) in [(3, 300), (1000, 100)] {
         validation
             .case(&format!("hard/false-alarms-{dim}"), |validation| false_alarms(validation, dim, runs));
     }
@@ -94,11 +142,7 @@ pub fn run(validation: &mut Validation) {
 /// What is known of Neal's funnel, whose first column is v ~ Normal(0, 3).
 fn funnel(column: usize) -> Vec<Expectation> {
     match column {
-        0 => vec![
-            Expectation::mean(0.0),
-            Expectation::variance(0.0, 9.0),
-            Expectation::quantile(0.0477903522728147, -5.0),
-        ],
+        0 => vec![Expectation::mean(0.0), Expectation::variance(0.0, 9.0), Expectation::quantile(NECK, -5.0)],
         _ => vec![Expectation::quantile(0.5, 0.0)],
     }
 }

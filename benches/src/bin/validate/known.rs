@@ -7,7 +7,7 @@ use plausi_benches::validation::Validation;
 
 /// A right answer is this many standard errors out once in 25 million times. The cases make some 25,000
 /// comparisons, so about one seed in a thousand raises a false alarm, if the errors are estimated well.
-const STANDARD_ERRORS: f64 = 5.5;
+pub const STANDARD_ERRORS: f64 = 5.5;
 
 /// A function of one draw, and its expectation.
 pub struct Expectation {

@@ -32,6 +32,12 @@ use crate::{Chains, Halt, Kernel};
 pub trait Stage: Send + Sync {
     /// Does its part. `kernel` is the transition that will make the kept draws.
     fn run(&self, chains: &mut Chains<'_>, kernel: &dyn Kernel) -> Result<(), Halt>;
+
+    /// Whether it works harder at each [attempt](Chains::attempt). Unless some stage does, slow mixing is
+    /// no reason to repeat warm-up.
+    fn escalates(&self) -> bool {
+        false
+    }
 }
 
 /// The stages of a warm-up, in order.

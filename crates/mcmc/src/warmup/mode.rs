@@ -13,7 +13,7 @@ use rand::RngExt;
 use rand_distr::StandardNormal;
 
 use super::{Climb, Stage, fisher};
-use crate::{Chains, Halt, Kernel, Metric, Note, Plan, start};
+use crate::{Chains, Halt, Kernel, Metric, Note, Plan};
 
 /// Past this dimension the curvature costs more than it saves.
 const LARGEST_DIM: usize = 256;
@@ -23,7 +23,8 @@ const LARGEST_DIM: usize = 256;
 const PROBES: usize = 8;
 const WORST_MISFIT: f64 = 1.0;
 
-/// A mode whose Gaussian has this much less log mass than another's holds none of the posterior.
+/// A mode whose Gaussian has this much less log mass than another's holds none of the posterior. One more
+/// for each coordinate allows for the error of the Gaussians.
 const NEGLIGIBLE: f64 = 50.0;
 
 /// Starts each chain at a draw from the Gaussian at its own mode, or else leaves the work to [`Climb`].
@@ -49,26 +50,14 @@ impl Stage for FromModes {
 }
 
 fn start_at_modes(chains: &mut Chains<'_>) -> Result<bool, Halt> {
-    let (count, dim, mut rng) = (chains.as_slice().len(), chains.density().dim(), chains.stream(0));
-    let (mut starts, mut found, mut failures) = (chains.positions(), Vec::<Gaussian>::new(), 0);
-    while found.len() < count {
-        if failures >= 2 + 2 * found.len() {
-            return Ok(false);
+    let (dim, mut rng) = (chains.density().dim(), chains.stream(0));
+    // A start is never replaced: the one whose ascent fails may be the only one in another mode.
+    let mut found = Vec::new();
+    for start in chains.positions().chunks(dim) {
+        match ascend(chains, start.to_vec(), &found, &mut rng)? {
+            Some(gaussian) => found.push(gaussian),
+            None => return Ok(false),
         }
-        if starts.is_empty() {
-            let evaluations;
-            (starts, evaluations) = start::scatter(
-                chains.density(),
-                1,
-                start::RADIUS,
-                rng.random::<u64>().into(),
-                &chains.control,
-            )?;
-            chains.state.evaluations += evaluations;
-        }
-        let gaussian = ascend(chains, starts.split_off(starts.len() - dim), &found, &mut rng)?;
-        failures += usize::from(gaussian.is_none());
-        found.extend(gaussian);
     }
 
     let Some(best) = found.iter().max_by(|a, b| a.log_mass.total_cmp(&b.log_mass)).cloned() else {
@@ -76,7 +65,7 @@ fn start_at_modes(chains: &mut Chains<'_>) -> Result<bool, Halt> {
     };
     let mut notes = Vec::new();
     for (chain, gaussian) in found.iter_mut().enumerate() {
-        if gaussian.log_mass < best.log_mass - NEGLIGIBLE {
+        if gaussian.log_mass < best.log_mass - NEGLIGIBLE - dim as f64 {
             notes.push(Note::MinorMode { chain, log_ratio: best.log_mass - gaussian.log_mass });
             *gaussian = best.clone();
         }

@@ -32,17 +32,23 @@ pub struct StanWindow {
     /// The transitions that tune only the step size.
     pub unused: usize,
     /// The transitions after those, whose variances become the metric. With fewer than two it is kept.
+    /// Each repeated warm-up doubles them.
     pub used: usize,
 }
 
 impl Stage for StanWindow {
+    fn escalates(&self) -> bool {
+        true
+    }
+
     fn run(&self, chains: &mut Chains<'_>, kernel: &dyn Kernel) -> Result<(), Halt> {
         bracket_step_size(chains)?;
         let (target, dim) = (chains.target_acceptance(), chains.density().dim());
         let start =
             |chain: &crate::Chain| (DualAveraging::new(target, chain.tuning().step_size), Moments::new(dim));
         let mut learners: Vec<_> = chains.as_slice().iter().map(start).collect();
-        for (length, is_used) in [(self.unused, false), (self.used, true)] {
+        let used = self.used.saturating_mul(1 << chains.attempt().min(5));
+        for (length, is_used) in [(self.unused, false), (used, true)] {
             chains.advance(
                 kernel,
                 length,
@@ -56,7 +62,7 @@ impl Stage for StanWindow {
             )?;
         }
         chains.retune(|index, _, tuning| {
-            let ((averaging, moments), count) = (&learners[index], self.used as f64);
+            let ((averaging, moments), count) = (&learners[index], used as f64);
             tuning.step_size = averaging.average();
             let shrunk = |squares: &f64| ((squares * count / (count - 1.0) + 5e-3) / (count + 5.0)).sqrt();
             if self.used >= 2

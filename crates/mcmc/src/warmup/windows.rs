@@ -7,7 +7,7 @@ use super::step_size::pool_step_sizes;
 use super::{Stage, StepSizeTuner, centring, fisher, improper, plan};
 use crate::{Blend, Chains, Halt, Kernel};
 
-/// The remembered positions take at most this many numbers.
+/// The remembered positions take about this many numbers.
 const MOST_NUMBERS: usize = 1 << 23;
 
 /// Chooses the centring weights, and one metric and [`Plan`](crate::Plan) for all chains. It ends once a window changes little.
@@ -27,20 +27,34 @@ impl Default for Windows {
 }
 
 impl Stage for Windows {
+    fn escalates(&self) -> bool {
+        true
+    }
+
     fn run(&self, chains: &mut Chains<'_>, _: &dyn Kernel) -> Result<(), Halt> {
         let (count, dim) = (chains.as_slice().len(), chains.density().dim());
-        let mut length = (64 / count.min(4)) << chains.attempt().min(3);
+        let mut length = (64 / count.min(4)) << chains.attempt().min(5);
         let most_kept = (MOST_NUMBERS / (count * dim)).max(32);
         let (mut traces, mut seen) = (vec![Trace::default(); count], 0);
         for window in 0..self.max_windows {
             let tuner = StepSizeTuner::new(chains.target_acceptance(), 1.0);
-            let mut learners: Vec<_> = traces.iter_mut().map(|trace| (trace, tuner)).collect();
+            let mut learners: Vec<_> = traces.iter_mut().map(|trace| (trace, tuner, 0)).collect();
             let kernel = Blend { max_depth: (6 + window as u32 + 4 * chains.attempt()).min(10) };
             let before = chains.evaluations();
-            chains.advance(&kernel, length, &mut learners, |(trace, tuner), point, report, tuning| {
-                trace.push(point);
-                tuner.update(&kernel, report.acceptance, tuning);
-            })?;
+            chains.advance(
+                &kernel,
+                length,
+                &mut learners,
+                |(trace, tuner, blocked), point, report, tuning| {
+                    if trace.log_densities.len() >= 2 * most_kept {
+                        trace.keep_last(most_kept, dim);
+                    }
+                    trace.push(point);
+                    *blocked += usize::from(report.blocked);
+                    tuner.update(&kernel, report.acceptance, tuning);
+                },
+            )?;
+            let blocked: usize = learners.iter().map(|(_, _, blocked)| blocked).sum();
             let steps = (chains.evaluations() - before) as f64 / (count * length) as f64;
             seen = (seen + length).min(2 * length);
             // The earliest draws may be from before the chains arrived.
@@ -54,7 +68,9 @@ impl Stage for Windows {
                 continue;
             };
             improper::check(chains, &fit.metric)?;
-            let (plan, misfit) = plan::choose(&fit.metric, &positions, &gradients, chains.attempt() > 0);
+            let (mut plan, misfit) = plan::choose(&fit.metric, &positions, &gradients, chains.attempt() > 0);
+            // An edge costs a fixed trajectory all its steps, however small. NUTS keeps those before it.
+            plan.duration = plan.duration.filter(|_| 50 * blocked <= count * length);
             let metric = Arc::new(fit.metric);
             chains.retune(|_, _, tuning| (tuning.metric, tuning.plan) = (metric.clone(), plan))?;
             pool_step_sizes(chains)?;
@@ -63,7 +79,7 @@ impl Stage for Windows {
             if has_seen_enough && fit.gain < 1.1 && disagreement(&positions) < 0.5 {
                 break;
             }
-            length = (length + length / 2).min(1000);
+            length = (length + length / 2).min(1000.max(length));
         }
         Ok(())
     }

@@ -1,7 +1,13 @@
 //! What warm-up chooses, on targets for which the right choice is known.
 
+use std::sync::Arc;
+
 use plausi_core::{Centring, Frame};
-use plausi_mcmc::{DensityError, Error, Failure, LogDensity, Note, Nuts, Posterior, from_fn};
+use plausi_mcmc::warmup::{Stage, automatic};
+use plausi_mcmc::{
+    Cancel, Chains, Context, Control, DensityError, Error, Failure, Halt, Kernel, LogDensity, Note, Nuts,
+    Point, Posterior, Report, Transition, from_fn,
+};
 
 use crate::targets::{assert_mean, log_gammas, standard_normal};
 
@@ -14,7 +20,7 @@ fn ridge(dim: usize, width: f64) -> impl LogDensity {
     })
 }
 
-fn mean(posterior: &Posterior, statistic: impl Fn(&plausi_mcmc::Report) -> f64) -> f64 {
+fn mean(posterior: &Posterior, statistic: impl Fn(&Report) -> f64) -> f64 {
     posterior.reports().iter().map(statistic).sum::<f64>() / posterior.reports().len() as f64
 }
 
@@ -159,4 +165,63 @@ fn each_parameter_is_centred_as_far_as_its_data_pin_it_down() {
     let [v, unseen] = ["x[0]", "x[1]"].map(|name| posterior.draws().column(name).unwrap());
     let standard: Vec<f64> = unseen.iter().zip(v).map(|(x, v)| x / v.exp()).collect();
     assert_mean(&standard, |z| z * z, 1.0);
+}
+
+#[test]
+fn a_chain_in_a_mode_that_is_not_gaussian_stays_there() {
+    // Equal masses: a normal at -1, and an exponential that rises to an edge at 2.
+    let density = from_fn(1, |x, gradient| {
+        let z = (x[0] + 1.0) / 0.04;
+        gradient[0] = if x[0] < 0.0 { -z / 0.04 } else { 25.0 };
+        match x[0] {
+            ..0.0 => -0.5 * z * z - (0.04 * std::f64::consts::TAU.sqrt()).ln(),
+            ..2.0 => 25f64.ln() + 25.0 * (x[0] - 2.0),
+            _ => f64::NEG_INFINITY,
+        }
+    });
+    for seed in 0..5 {
+        let posterior = Nuts::new().seed(seed).chains(16).draws(10).unchecked().sample(&density).unwrap();
+        assert!(posterior.draws().column("x[0]").unwrap().iter().any(|&x| x > 1.0));
+    }
+}
+
+#[test]
+fn a_mode_that_was_seen_is_not_forgotten() {
+    /// Lets every chain fall into the left mode, once warm-up is repeated.
+    struct Slide;
+    impl Transition for Slide {
+        type Scratch = ();
+
+        async fn step(&self, point: &mut Point, (): &mut (), context: &mut Context<'_>) -> Report {
+            point.whitened_mut()[0] =
+                (-1.0 - context.tuning.metric.centre()[0]) / context.tuning.metric.scale()[0];
+            context.evaluate(point).await;
+            Report::default()
+        }
+    }
+    impl Stage for Slide {
+        fn run(&self, chains: &mut Chains<'_>, _: &dyn Kernel) -> Result<(), Halt> {
+            chains.advance(&Slide, chains.attempt() as usize, &mut [(); 2], |_, _, _, _| {})
+        }
+    }
+    let stages = std::iter::once(Arc::new(Slide) as Arc<dyn Stage>).chain(automatic()).collect();
+    let error =
+        Nuts::new().seed(1).starts([[-1.0], [1.0]]).warm_up(stages).sample(&two_modes(0.0)).unwrap_err();
+    assert!(matches!(error, Error::Failed { failure: Failure::Disagreement { .. }, .. }), "{error}");
+    assert_eq!(plausi_mcmc::check(error.partial().unwrap().draws()), None);
+}
+
+#[test]
+fn a_recentred_run_resumes_bit_for_bit() {
+    let (density, nuts) = (Hierarchy { precisions: [0.0, 1.0], weights: vec![1.0; 2] }, Nuts::new().seed(1));
+    let cancel = Cancel::default();
+    let control = Control::default().cancel_with(&cancel).on_progress(move |progress| {
+        if progress.stage == "sampling" && progress.done == 333 {
+            cancel.cancel();
+        }
+    });
+    let Err(Error::Interrupted { checkpoint, .. }) = nuts.clone().control(control).sample(&density) else {
+        panic!("it was not cancelled")
+    };
+    assert!(nuts.resume(&density, *checkpoint).unwrap().draws() == nuts.sample(&density).unwrap().draws());
 }

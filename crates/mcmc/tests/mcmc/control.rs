@@ -65,10 +65,13 @@ fn a_cancelled_run_keeps_its_draws_and_resumes_bit_for_bit() {
 #[test]
 fn a_checkpoint_of_another_run_is_refused() {
     let (_, checkpoint) = interrupt(None, 9000);
-    let cases: [(Nuts, &dyn LogDensity); 4] = [
+    let cases: [(Nuts, &dyn LogDensity); 7] = [
         (sampler(), &log_gammas(7)),
         (sampler(), &standard_normal(6)),
         (sampler().chains(3), &log_gammas(6)),
+        (sampler().draws(5000), &log_gammas(6)),
+        (sampler().keep(["x"]), &log_gammas(6)),
+        (sampler().warm_up(plausi_mcmc::warmup::stan(100)), &log_gammas(6)),
         (sampler().thin(1), &log_gammas(6)),
     ];
     for (sampler, density) in cases {

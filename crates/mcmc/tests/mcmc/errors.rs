@@ -122,3 +122,22 @@ fn slow_mixing_fails_the_run_unless_checks_are_off() {
     assert_says(crawler.sample(&standard_normal(2)), "the chains disagree");
     assert_eq!(crawler.unchecked().sample(&standard_normal(2)).unwrap().draws().len(), 4000);
 }
+
+#[test]
+fn a_wrong_gradient_is_named() {
+    let flipped = from_fn(2, |x, gradient| {
+        gradient.copy_from_slice(&[-x[0], 100.0 * x[1]]);
+        -0.5 * (x[0] * x[0] + x[1] * x[1])
+    });
+    assert_says(Nuts::new().seed(1).draws(200).sample(&flipped), "the gradient in coordinate 1");
+}
+
+#[test]
+fn a_derived_quantity_may_be_constant_but_not_nan() {
+    let verdict = |value: f64| {
+        let derived = vec![plausi_mcmc::Variable::scalar("d").derived()];
+        plausi_mcmc::check(&plausi_mcmc::Draws::from_columns(derived, 4, [[value; 400]]).unwrap())
+    };
+    assert_eq!(verdict(1.0), None);
+    assert!(matches!(verdict(f64::NAN), Some(Failure::Undefined { .. })));
+}

@@ -126,6 +126,7 @@ fn every_combination_of_parts_leaves_the_target_invariant() {
         assert_invariant(NoUTurn::new(integrator), size);
         assert_invariant(FixedLength::new(integrator, 3), size);
     }
+    assert_invariant(plausi_mcmc::Blend::default(), 1.5);
     both(Leapfrog, 0.6);
     both(ExactNormal, 0.6);
     both(Subdivided::new(Leapfrog), 1.7);
@@ -144,14 +145,17 @@ fn no_u_turn_is_missed_at_any_step_size() {
 }
 
 #[test]
-fn a_hard_edge_is_respected_and_noted() {
-    for outside in [f64::NEG_INFINITY, f64::NAN] {
-        let half_normal = from_fn(1, |x, gradient| {
+fn a_hard_edge_is_respected_and_noted_but_nan_is_a_fault() {
+    let half_normal = |outside| {
+        from_fn(1, move |x, gradient| {
             gradient[0] = -x[0];
             if x[0] < 0.0 { outside } else { -0.5 * x[0] * x[0] }
-        });
-        let posterior = Nuts::new().seed(1).sample(&half_normal).unwrap();
-        assert_mean(posterior.draws().column("x[0]").unwrap(), |x| x, (2.0 / PI).sqrt());
-        assert!(posterior.notes().iter().any(|note| matches!(note, Note::Blocked { .. })));
-    }
+        })
+    };
+    let posterior = Nuts::new().seed(1).sample(&half_normal(f64::NEG_INFINITY)).unwrap();
+    assert_mean(posterior.draws().column("x[0]").unwrap(), |x| x, (2.0 / PI).sqrt());
+    assert!(posterior.notes().iter().any(|note| matches!(note, Note::Blocked { .. })));
+    assert!(posterior.evaluations() < 150 * posterior.draws().len() as u64, "{}", posterior.evaluations());
+
+    assert!(Nuts::new().seed(1).sample(&half_normal(f64::NAN)).unwrap_err().to_string().contains("NaN"));
 }
