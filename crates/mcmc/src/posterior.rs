@@ -97,7 +97,7 @@ pub enum Note {
     #[error("warm-up was repeated with a target acceptance of {target_acceptance}, and the draws before it dropped, because {}", cause.cause())]
     Readapted { cause: Failure, target_acceptance: f64 },
     #[error(
-        "chain {chain} first found a local mode with about e^-{log_ratio:.0} of another's mass, and was started at that other"
+        "chain {chain} first found a local mode with at most about e^-{log_ratio:.0} of another's mass, and was started at that other"
     )]
     MinorMode { chain: usize, log_ratio: f64 },
     #[error("each chain ran on to {draws} draws to pass the checks")]

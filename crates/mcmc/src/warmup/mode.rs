@@ -27,6 +27,10 @@ const WORST_MISFIT: f64 = 1.0;
 /// for each coordinate allows for the error of the Gaussians.
 const NEGLIGIBLE: f64 = 50.0;
 
+/// A mode that no Gaussian fits is given the mass that it would have if it were level over a range of
+/// this log width in every coordinate.
+const LOG_WIDEST: f64 = 10.0;
+
 /// Starts each chain at a draw from the Gaussian at its own mode, or else leaves the work to [`Climb`].
 ///
 /// Starts that the caller gave always go to [`Climb`]. So do hierarchical models, whose modes mislead.
@@ -37,6 +41,13 @@ pub struct FromModes;
 struct Gaussian {
     metric: Arc<Metric>,
     log_mass: f64,
+}
+
+/// Where an ascent came to rest, with the Gaussian there if one fits.
+#[derive(Clone)]
+struct Summit {
+    log_density: f64,
+    gaussian: Option<Gaussian>,
 }
 
 impl Stage for FromModes {
@@ -52,22 +63,26 @@ impl Stage for FromModes {
 fn start_at_modes(chains: &mut Chains<'_>) -> Result<bool, Halt> {
     let (dim, mut rng) = (chains.density().dim(), chains.stream(0));
     // A start is never replaced: the one whose ascent fails may be the only one in another mode.
-    let mut found = Vec::new();
+    let mut summits = Vec::new();
     for start in chains.positions().chunks(dim) {
-        match ascend(chains, start.to_vec(), &found, &mut rng)? {
-            Some(gaussian) => found.push(gaussian),
-            None => return Ok(false),
-        }
+        let Some(summit) = ascend(chains, start.to_vec(), &summits, &mut rng)? else { return Ok(false) };
+        summits.push(summit);
     }
 
-    let Some(best) = found.iter().max_by(|a, b| a.log_mass.total_cmp(&b.log_mass)).cloned() else {
-        return Ok(false);
-    };
-    let mut notes = Vec::new();
-    for (chain, gaussian) in found.iter_mut().enumerate() {
-        if gaussian.log_mass < best.log_mass - NEGLIGIBLE - dim as f64 {
-            notes.push(Note::MinorMode { chain, log_ratio: best.log_mass - gaussian.log_mass });
-            *gaussian = best.clone();
+    let fitted = summits.iter().filter_map(|summit| summit.gaussian.as_ref());
+    let Some(best) = fitted.max_by(|a, b| a.log_mass.total_cmp(&b.log_mass)) else { return Ok(false) };
+    let (mut found, mut notes) = (Vec::new(), Vec::new());
+    for (chain, Summit { log_density, gaussian }) in summits.iter().enumerate() {
+        let log_mass =
+            gaussian.as_ref().map_or(log_density + LOG_WIDEST * dim as f64, |gaussian| gaussian.log_mass);
+        let log_ratio = best.log_mass - log_mass;
+        if log_ratio > NEGLIGIBLE + dim as f64 {
+            notes.push(Note::MinorMode { chain, log_ratio });
+            found.push(best);
+        } else if let Some(gaussian) = gaussian {
+            found.push(gaussian);
+        } else {
+            return Ok(false);
         }
     }
     let mut positions = Vec::new();
@@ -83,31 +98,38 @@ fn start_at_modes(chains: &mut Chains<'_>) -> Result<bool, Halt> {
     Ok(true)
 }
 
-/// The Gaussian at the mode above `start`, if one is reached and it fits.
+/// The summit above `start`, if one is reached.
 ///
 /// L-BFGS is slow to finish along a narrow ridge, so it takes turns with Newton's method.
 fn ascend(
     chains: &mut Chains<'_>,
     mut start: Vec<f64>,
-    known: &[Gaussian],
+    known: &[Summit],
     rng: &mut Stream,
-) -> Result<Option<Gaussian>, Halt> {
+) -> Result<Option<Summit>, Halt> {
     let search =
         ModeSearch::new().evaluations(60 + start.len()).tolerance(0.1).control(chains.control.clone());
     for _ in 0..4 {
         let mode = search.run(chains.density(), &start)?;
         chains.state.evaluations += mode.evaluations as u64;
         chains.control.check()?;
-        if let Some(gaussian) = known.iter().find(|gaussian| gaussian.is_centred_near(&mode.position)) {
-            return Ok(Some(gaussian.clone()));
+        let is_here = |gaussian: &Gaussian| gaussian.is_centred_near(&mode.position);
+        if let Some(summit) = known.iter().find(|summit| summit.gaussian.as_ref().is_some_and(is_here)) {
+            return Ok(Some(summit.clone()));
         }
         start.clone_from(&mode.position);
         let Some(gaussian) = Gaussian::at(&mode, chains)? else {
-            if mode.stop == Stop::Budget { continue } else { break }
+            if mode.stop == Stop::Budget {
+                continue;
+            }
+            return Ok(
+                (mode.stop == Stop::Level).then_some(Summit { log_density: mode.value, gaussian: None })
+            );
         };
         let slope = gaussian.metric.pull_columns(DMatrix::from_vec(start.len(), 1, mode.gradient));
         if slope.norm() < 0.3 {
-            return Ok(gaussian.fits(chains, rng)?.then_some(gaussian));
+            let gaussian = gaussian.fits(chains, rng)?.then_some(gaussian);
+            return Ok(Some(Summit { log_density: mode.value, gaussian }));
         }
         let newton = gaussian.metric.colour_columns(slope);
         for length in [1.0, 0.5, 0.1] {
