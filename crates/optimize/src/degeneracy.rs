@@ -5,12 +5,14 @@
 //! neither side of a redundant one.
 
 use nalgebra::{DMatrix, DVector};
+use plausi_core::Seed;
 
 use crate::Cause;
 use crate::certificate::{holds_along, wrong_gradient};
 use crate::differences::{LONGEST_AXIS, resolution};
 use crate::information::Information;
 use crate::objective::{Halt, Objective, Point};
+use crate::scaling::random_direction;
 
 /// A change in the log density that no one would call level.
 const NOTICEABLE: f64 = 0.25;
@@ -256,6 +258,30 @@ pub(crate) fn diagnose(
         }
     };
     Ok(Finding::Failure(wrong_gradient(objective, point, &scales).unwrap_or(cause)))
+}
+
+/// Complete separation. It shows in a few gradients, where a walk along every log takes thousands.
+pub(crate) fn separation(objective: &mut Objective, point: &Point) -> Result<Option<Cause>, Halt> {
+    let mut shares = point.position.map(|x| f64::from(x != 0.0));
+    objective.logarithmic.iter().chain(&objective.held).for_each(|&index| shares[index] = 0.0);
+    let found = magnifies(objective, point, &shares)?;
+    Ok(found.then(|| Cause::NoFiniteOptimum { parameters: involved(objective, &shares) }))
+}
+
+/// The coordinates whose partials are exactly zero at `start`, at `end`, and at a random place nearby.
+pub(crate) fn unused(
+    objective: &mut Objective,
+    start: &DVector<f64>,
+    end: &DVector<f64>,
+) -> Result<Vec<usize>, Halt> {
+    let mut unused = objective.free();
+    for position in
+        [start.clone(), end.clone(), start + random_direction(start.len(), &mut Seed(0).stream(&[4]))]
+    {
+        let point = objective.at(position)?;
+        unused.retain(|&index| point.is_finite() && point.gradient[index] == 0.0);
+    }
+    Ok(unused)
 }
 
 /// Whether the density holds when the parameters with a share are all multiplied up, and falls when they

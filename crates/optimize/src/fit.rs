@@ -272,6 +272,15 @@ impl Fit {
         if !(whole && model.dim() == dim && model.variables() == self.variables) {
             return Err(Cause::Invalid("the fit is of another model".into()));
         }
+        let gap = (self.method.target(model).value(&self.position)? - self.log_density).abs();
+        if gap.is_nan() || gap > 1e-3 + 1e-10 * self.log_density.abs() {
+            return Err(Cause::Invalid("the fit is of another model, or of other data".into()));
+        }
+        self.axes()
+    }
+
+    pub(crate) fn axes(&self) -> Result<DMatrix<f64>, Cause> {
+        let dim = self.position.len();
         let axes = self
             .axes
             .as_ref()

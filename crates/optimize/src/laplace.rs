@@ -85,7 +85,7 @@ impl Laplace {
             return Err(FitError { cause, partial: Some(Box::new(partial)) });
         }
 
-        let axes = centre.axes_for(model)?;
+        let axes = centre.axes()?;
         let mut stream = self.settings.seed.stream(&[2]);
         let normals = DMatrix::from_fn(dim, self.draws.max(COMPARED), |_, _| stream.sample(StandardNormal));
         let mut positions: DMatrix<f64> = &axes * &normals;

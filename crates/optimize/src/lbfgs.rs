@@ -118,8 +118,16 @@ impl Lbfgs {
         Ok(Step::Moved)
     }
 
+    /// Where a whole step from any point would end.
+    pub fn ahead_of(&mut self, point: &Point) -> DVector<f64> {
+        let own = std::mem::replace(&mut self.point.gradient, point.gradient.clone());
+        self.aim();
+        self.point.gradient = own;
+        &point.position + &self.direction
+    }
+
     /// The two-loop recursion. Returns the length of the direction in standard deviations.
-    fn aim(&mut self) -> f64 {
+    pub fn aim(&mut self) -> f64 {
         let direction = &mut self.direction;
         direction.copy_from(&self.point.gradient);
         for pair in self.pairs.iter_mut().rev() {

@@ -46,6 +46,7 @@ mod number;
 mod objective;
 mod path;
 mod profile;
+mod push;
 mod sandwich;
 mod scaling;
 mod search;

@@ -45,6 +45,10 @@ pub(crate) struct Objective<'a> {
     pub variables: &'a [Variable],
     pub control: &'a Control,
     evaluator: Box<dyn Evaluator + Send + 'a>,
+    pair_evaluator: Option<Box<dyn Evaluator + Send + 'a>>,
+    /// A point to evaluate in one pass with the next, and where it is then put.
+    pub passenger: Option<Point>,
+    pub delivered: Option<Point>,
     /// The coordinates that are logs or logits.
     pub logarithmic: Vec<usize>,
     /// The coordinates that stay where they are. Their partials read as zero.
@@ -70,6 +74,9 @@ impl<'a> Objective<'a> {
             variables,
             control,
             evaluator: density.evaluator(1),
+            pair_evaluator: None,
+            passenger: None,
+            delivered: None,
             logarithmic: layout::logarithmic(variables, density.dim()),
             held: Vec::new(),
             tilt: Vec::new(),
@@ -87,15 +94,36 @@ impl<'a> Objective<'a> {
             return Err(Halt::Budget);
         }
         self.evaluations += 1;
+        if let Some(mut passenger) = self.passenger.take().filter(|_| self.evaluations < self.budget) {
+            self.evaluations += 1;
+            let positions = [point.position.as_slice(), passenger.position.as_slice()].concat();
+            let (mut values, mut gradients) = ([0.0; 2], vec![0.0; positions.len()]);
+            let evaluator = self.pair_evaluator.get_or_insert_with(|| self.density.evaluator(2));
+            evaluator.evaluate(&positions, &mut values, &mut gradients)?;
+            let (first, second) = gradients.split_at(point.position.len());
+            point.gradient.copy_from_slice(first);
+            passenger.gradient.copy_from_slice(second);
+            self.complete(point, values[0]);
+            self.complete(&mut passenger, values[1]);
+            self.delivered = Some(passenger);
+        } else {
+            let value = self
+                .evaluator
+                .value_and_gradient(point.position.as_slice(), point.gradient.as_mut_slice())?;
+            self.complete(point, value);
+        }
+        Ok(())
+    }
+
+    /// Turns the density's own value and gradient into the objective's.
+    fn complete(&self, point: &mut Point, mut value: f64) {
         let (position, gradient) = (point.position.as_slice(), point.gradient.as_mut_slice());
-        let mut value = self.evaluator.value_and_gradient(position, gradient)?;
         for &Kink { coordinate, centre, weight } in &self.tilt {
             value -= weight * (position[coordinate] - centre);
             gradient[coordinate] -= weight;
         }
         self.held.iter().for_each(|&coordinate| gradient[coordinate] = 0.0);
         point.value = screen(screen(value, gradient), position);
-        Ok(())
     }
 
     pub fn at(&mut self, position: DVector<f64>) -> Result<Point, Halt> {

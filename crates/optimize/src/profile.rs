@@ -15,6 +15,7 @@ use crate::settings::Settings;
 use crate::{Cause, Fit, FitError, Interval};
 
 const REFITS: usize = 60;
+const SHRINKS: usize = 10;
 /// The distance in a log or logit, and otherwise in standard errors, beyond which an end is infinite.
 const FARTHEST_LOG: f64 = 100.0;
 const FARTHEST: f64 = 1e8;
@@ -35,11 +36,6 @@ impl Fit {
     ) -> Result<Interval, FitError> {
         let (axes, element) = (self.axes_for(model)?, self.index(name)?);
         let target = self.method.target(model);
-        let is_same =
-            (target.value(&self.position)? - self.log_density).abs() <= 1e-3 + 1e-10 * self.log_density.abs();
-        if !is_same {
-            return Err(Cause::Invalid("the fit is of another model, or of other data".into()).into());
-        }
         let own = blocks(&self.variables).find(|block| block.elements.contains(&element)).and_then(|block| {
             let offset = element - block.elements.start;
             let logarithmic = match block.constraint {
@@ -103,16 +99,17 @@ impl Profile<'_> {
         let mut position = DVector::from_column_slice(&self.fit.position);
         // Distances in units, each with the root of its deviance less the critical value.
         let (mut inside, mut outside) = ((0.0, -critical), None::<(f64, f64)>);
-        let (mut distance, mut failure) = (critical, None);
+        let (mut distance, mut failure, mut width) = (critical, None, self.unit);
         for refit in 0..REFITS {
             // A refit that fails may just be absurdly far out. It counts only if the end turns out to be there.
-            let (reached, root) = match self.refit(&position, self.origin + side * distance * self.unit) {
-                Err(cause @ (Cause::Stalled { .. } | Cause::Budget { .. })) => {
-                    failure = Some((distance, cause));
-                    (position.clone(), f64::INFINITY)
-                }
-                other => other?,
-            };
+            let (reached, root) =
+                match self.refit(&position, self.origin + side * distance * self.unit, width) {
+                    Err(cause @ (Cause::Stalled { .. } | Cause::Budget { .. })) => {
+                        failure = Some((distance, cause));
+                        (position.clone(), f64::INFINITY)
+                    }
+                    other => other?,
+                };
             let excess = root - critical;
             let closed = outside.is_some_and(|outside| outside.0 - inside.0 <= 1e-9 * outside.0);
             if let Some((_, cause)) = failure.take_if(|(failed, _)| *failed - inside.0 <= 1e-3 * *failed) {
@@ -121,6 +118,10 @@ impl Profile<'_> {
                 return self.element_at(reached.as_slice());
             } else if excess < 0.0 {
                 (inside, position) = ((distance, excess), reached);
+                // Far out, a stiff spring would make a narrow, curved valley. Within a bracket it must not change.
+                if self.own.is_none() && outside.is_none() {
+                    width = width.max(0.25 * (self.element_at(position.as_slice())? - self.origin).abs());
+                }
             } else {
                 outside = Some((distance, excess));
             }
@@ -152,8 +153,8 @@ impl Profile<'_> {
     }
 
     /// The best position with the profiled quantity at `value`, and the root of its deviance.
-    fn refit(&self, from: &DVector<f64>, value: f64) -> Result<(DVector<f64>, f64), Cause> {
-        let tether = Tether { profile: self, value };
+    fn refit(&self, from: &DVector<f64>, value: f64, width: f64) -> Result<(DVector<f64>, f64), Cause> {
+        let tether = Tether { profile: self, value, width };
         let density = if self.own.is_some() { self.target } else { &tether };
         let budget = Settings::default().budget(from.len());
         let mut objective = Objective::new(density, &self.fit.variables, self.control, budget);
@@ -188,7 +189,10 @@ impl Profile<'_> {
         if let Err(cause) = outcome
             && !matches!(cause, Cause::NoFiniteOptimum { .. } | Cause::NotIdentified { .. })
         {
-            return Err(cause);
+            // A tether's gradient is by differences, so the model's is not to blame.
+            let is_ours = self.own.is_none() && matches!(cause, Cause::WrongGradient(_));
+            let parameters = vec![self.fit.estimates[self.element].name.clone()];
+            return Err(if is_ours { Cause::Stalled { parameters } } else { cause });
         }
         let height =
             if self.own.is_some() { point.value } else { self.target.value(point.position.as_slice())? };
@@ -207,6 +211,8 @@ impl Profile<'_> {
 struct Tether<'a> {
     profile: &'a Profile<'a>,
     value: f64,
+    /// Five times the stretch that costs as much as one standard error.
+    width: f64,
 }
 
 impl LogDensity for Tether<'_> {
@@ -217,18 +223,26 @@ impl LogDensity for Tether<'_> {
     }
 
     fn value_and_gradient(&self, position: &[f64], gradient: &mut [f64]) -> Result<f64, DensityError> {
-        let Profile { target, unit, .. } = *self.profile;
+        let (target, width) = (self.profile.target, self.width);
         let element = |position: &[f64]| self.profile.element_at(position).map_err(DensityError::new);
-        let stiffness = 25.0 / (unit * unit);
-        let stretch = element(position)? - self.value;
+        let stiffness = 25.0 / (width * width);
+        let here = element(position)?;
+        let stretch = here - self.value;
         let value = target.value_and_gradient(position, gradient)?;
         let mut moved = position.to_vec();
         for (coordinate, partial) in gradient.iter_mut().enumerate() {
-            let step = self.profile.steps[coordinate];
+            let mut step = self.profile.steps[coordinate];
             let mut at = |x| {
                 moved[coordinate] = x;
                 element(&moved)
             };
+            // The element may be far steeper here than at the estimate, as a ratio is near its pole.
+            for _ in 0..SHRINKS {
+                if (at(position[coordinate] + step)? - here).abs() <= 2.0 * self.profile.fit.step * width {
+                    break;
+                }
+                step *= 0.1;
+            }
             let (above, below) = (position[coordinate] + step, position[coordinate] - step);
             *partial -= stiffness * stretch * (at(above)? - at(below)?) / (above - below);
             moved[coordinate] = position[coordinate];

@@ -5,7 +5,7 @@
 //! one perhaps only once, for the standard errors.
 
 use nalgebra::{DMatrix, DVector};
-use plausi_core::{LogDensity, Progress, Seed};
+use plausi_core::{LogDensity, Progress};
 
 use crate::Cause;
 use crate::boundary::{self, Limit};
@@ -15,7 +15,7 @@ use crate::differences::step_for;
 use crate::information::{Information, MOST_COORDINATES};
 use crate::lbfgs::{Lbfgs, Step};
 use crate::objective::{Halt, Objective, Point};
-use crate::scaling::random_direction;
+use crate::push::{EarlyPush, HOME, come_back, is_felt, pushed};
 
 /// The length of Newton's step, in standard deviations, at which a search has converged.
 pub(crate) const TOLERANCE: f64 = 1e-6;
@@ -68,6 +68,7 @@ pub(crate) struct Search<'a, 'b> {
     limits: Vec<Limit>,
     /// Whether to form Hessians.
     dense: bool,
+    early_push: Option<EarlyPush>,
     /// Whether a saddle is to be left, or reported.
     pub leaves_saddles: bool,
     /// The count of evaluations up to which L-BFGS goes on.
@@ -93,9 +94,11 @@ impl<'a, 'b> Search<'a, 'b> {
         wants_axes: bool,
     ) -> Self {
         let worthwhile = wants_axes || objective.hessian_cost() <= 2.0 * CHEAP_HESSIAN;
+        let dense = worthwhile && objective.free().len() <= MOST_COORDINATES;
         Search {
             model,
-            dense: worthwhile && objective.free().len() <= MOST_COORDINATES,
+            dense,
+            early_push: (!dense && objective.density.preferred_width(2) > 1).then(EarlyPush::default),
             objective,
             start: point.position.clone(),
             lbfgs: Lbfgs::new(point),
@@ -134,7 +137,11 @@ impl<'a, 'b> Search<'a, 'b> {
 
     fn try_advance(&mut self) -> Result<Outcome, Halt> {
         if self.objective.evaluations < self.glide_until {
-            if self.lbfgs.step(self.objective, 0.3 * TOLERANCE)? == Step::Moved {
+            let step = match &mut self.early_push {
+                Some(push) => push.step(self.objective, &mut self.lbfgs)?,
+                None => self.lbfgs.step(self.objective, 0.3 * TOLERANCE)?,
+            };
+            if step == Step::Moved {
                 return Ok(None);
             }
             self.glide_until = 0;
@@ -314,32 +321,25 @@ impl<'a, 'b> Search<'a, 'b> {
 
     /// Without a Hessian, the test of a maximum is that the search comes back to it after a push.
     fn round_without_hessian(&mut self) -> Result<Outcome, Halt> {
-        // A push misses a flat direction with about the probability `HOME / PUSH`.
-        const PUSH: f64 = 0.3;
-        const HOME: f64 = 1e-4 * PUSH;
         let mut point = self.lbfgs.point.clone();
         let scales = self.lbfgs.variances.map(f64::sqrt);
-        let mut push =
-            random_direction(scales.len(), &mut Seed(0).stream(&[2])).component_mul(&scales) * PUSH;
-        self.objective.held.iter().for_each(|&index| push[index] = 0.0);
-        self.objective.logarithmic.iter().for_each(|&index| push[index] = push[index].clamp(-1.0, 1.0));
-        let pushed = self.objective.at(&point.position + &push)?;
-        let miss = |other: &Point| (&other.position - &point.position).component_div(&scales);
-        let mut returned = pushed.clone();
-        if pushed.is_finite() {
-            self.lbfgs.jump(pushed);
-            while miss(&self.lbfgs.point).norm() > HOME
-                && self.lbfgs.step(self.objective, 0.3 * TOLERANCE)? == Step::Moved
-            {}
-            returned = std::mem::replace(&mut self.lbfgs.point, point.clone());
+        let slope = point.gradient.component_mul(&scales).norm();
+        if let Some(push) = self.early_push.take().filter(|_| slope <= LOOSE_TOLERANCE)
+            && push.comes_back(self.objective, &mut self.lbfgs)?
+        {
+            return self.accept(Peak { distance: slope, ..Peak::default() });
         }
-        let (miss, slope) = (miss(&returned), point.gradient.component_mul(&scales).norm());
-        let home = miss.norm() <= HOME && slope <= LOOSE_TOLERANCE;
+        let pushed = self.objective.at(pushed(self.objective, &point, &scales))?;
+        let (returned, miss) = come_back(self.objective, &mut self.lbfgs, pushed, &scales)?;
+        let home =
+            miss.norm() <= HOME && slope <= LOOSE_TOLERANCE && is_felt(self.objective, &point, &scales);
         let astray = |index: usize| !home && (miss[index].abs() > HOME / 10.0 || scales[index] > 30.0);
 
         if !home && miss.len() <= MOST_COORDINATES {
             self.dense = true;
             return self.resume(point);
+        } else if !home && let Some(cause) = degeneracy::separation(self.objective, &point)? {
+            return Ok(Some(Err(cause)));
         } else if !self.is_spent() && self.review(&mut point, astray)? {
             return self.resume(point);
         } else if home {

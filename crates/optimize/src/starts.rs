@@ -1,5 +1,7 @@
 //! Several starts, and the choice among their ends.
 
+use std::sync::atomic::Ordering;
+
 use nalgebra::DVector;
 use plausi_core::{Constraint, Progress, Stream};
 use rand::RngExt;
@@ -121,10 +123,12 @@ impl Task<'_> {
             let observations = self.model.pointwise().map_or(0, |rows| rows.observations());
             self.model.dim() <= SMALL && observations <= 10_000
         };
+        // A large problem that has spent one budget in vain would spend five more.
+        let was_brief = self.evaluations.load(Ordering::Relaxed) < self.settings.budget(self.model.dim());
+        let affordable = was_brief || self.model.dim() <= SMALL;
         left_to_us
             && (self.is_mixture_like()
-                || (unlucky && self.model.dim() <= MODEST)
-                || first.met_saddle
+                || (affordable && (first.met_saddle || (unlucky && self.model.dim() <= MODEST)))
                 || (first.met_convexity && is_small()))
     }
 
@@ -250,7 +254,7 @@ fn choose(runs: Vec<Run>, starts: usize) -> Survey {
         notes.push(format!(
             "{} of {starts} starts went higher but were degenerate, and were set aside. In one, {}.",
             higher.len(),
-            cause.to_string().split([',', '.']).next().unwrap_or_default()
+            cause.to_string().split(". ").next().unwrap_or_default()
         ));
     }
     let others = lower.iter().map(|group| (group[0].clone(), group.len())).collect();

@@ -8,6 +8,7 @@ use plausi_core::{LayoutError, LogDensity, Variable};
 use rand::RngExt;
 
 use crate::Cause;
+use crate::degeneracy::unused;
 use crate::executor::explore;
 use crate::lasso::Lasso;
 use crate::layout::blocks;
@@ -113,11 +114,20 @@ impl<'a> Task<'a> {
             let explored =
                 solver.as_ref().map_or(Ok(()), |solver| explore(solver, objective, &mut point, watchers));
             let mut search = Search::new(self.model, objective, point, *standard_errors);
-            (search.start, search.leaves_saddles) = (start, solver.is_none());
-            Ok(match explored {
+            (search.start, search.leaves_saddles) = (start.clone(), solver.is_none());
+            let mut run = match explored {
                 Ok(()) => search.run(watchers),
                 Err(cause) => search.finish(Err(cause)),
-            })
+            };
+            // More evaluations are no remedy if the density does not depend on some parameter.
+            if matches!(run.outcome, Err(Cause::Budget { .. })) && self.settings.evaluations.is_none() {
+                objective.budget = usize::MAX;
+                let unused = unused(objective, &start, &run.point.position);
+                if let Some(unused) = unused.ok().filter(|unused| !unused.is_empty()) {
+                    run.outcome = Err(Cause::NotIdentified { parameters: objective.names(&unused) });
+                }
+            }
+            Ok(run)
         })
     }
 }

@@ -1,7 +1,9 @@
 //! Sound problems that are hard on the arithmetic. Each is a tame problem in other coordinates.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use nalgebra::DVector;
-use plausi_core::{LogDensity, from_fn};
+use plausi_core::{DensityError, Evaluator, LogDensity, delegate_density, from_fn};
 use plausi_optimize::{Fit, Mle, mle};
 
 use crate::problems::{Family, Regression, assert_close, linear, normals};
@@ -159,4 +161,69 @@ fn too_many_parameters_for_a_hessian_are_still_checked() {
     assert!((DVector::from_column_slice(fit.position()) - &centres).amax() < 1e-4);
     assert!(fit.covariance().is_none() && fit.notes()[0].contains("2000"));
     assert_eq!(mle(&bowl(17)).unwrap_err().cause.parameters(), ["x[17]"]);
+}
+
+/// Counts the passes over the data of a density that takes `width` positions in each.
+struct Passes {
+    data: Regression,
+    width: usize,
+    count: AtomicUsize,
+}
+
+impl LogDensity for Passes {
+    delegate_density!(self => self.data; dim, value_and_gradient);
+
+    fn preferred_width(&self, available: usize) -> usize {
+        self.width.min(available)
+    }
+
+    fn evaluator(&self, _: usize) -> Box<dyn Evaluator + Send + '_> {
+        Box::new(self)
+    }
+}
+
+impl Evaluator for &Passes {
+    fn evaluate(
+        &mut self,
+        positions: &[f64],
+        values: &mut [f64],
+        gradients: &mut [f64],
+    ) -> Result<(), DensityError> {
+        self.count.fetch_add(1, Ordering::Relaxed);
+        self.data.evaluator(values.len()).evaluate(positions, values, gradients)
+    }
+}
+
+#[test]
+fn the_check_shares_its_passes_with_the_climb() {
+    let data = Regression::simulated(Family::Logistic, 20_000, 10, 0);
+    let (estimates, errors) = data.textbook();
+    let [alone, shared] = [1, 2].map(|width| {
+        let model = Passes { data: data.clone(), width, count: AtomicUsize::new(0) };
+        let fit = Mle::new().standard_errors(false).fit(&model).unwrap();
+        assert!(
+            (DVector::from_column_slice(fit.position()) - &estimates).component_div(&errors).norm() < 1e-6
+        );
+        assert_eq!(fit.hessians(), 0);
+        model.count.into_inner()
+    });
+    assert!(shared + 2 <= alone, "{shared} passes against {alone}");
+}
+
+#[test]
+fn a_start_far_up_an_exponential_is_not_mistaken_for_the_top() {
+    let mut solved = 0;
+    // From the last three, the climb ends with scales too small to push by.
+    for seed in (0..60).chain([107, 372, 452]) {
+        let data = Regression::simulated(Family::Poisson, 100, 6, seed);
+        let (estimates, errors) = data.textbook();
+        let start = normals(6, 1, seed + 500) * 30.0;
+        let fit = Mle::new().standard_errors(false).start_position(start.as_slice()).fit(&data);
+        // From so far off a search may fail, but it must then say so.
+        let Ok(fit) = fit else { continue };
+        solved += 1;
+        let position = DVector::from_column_slice(fit.position());
+        assert!((position - estimates).component_div(&errors).norm() < 1e-4, "seed {seed}");
+    }
+    assert!(solved >= 30, "only {solved} were solved");
 }

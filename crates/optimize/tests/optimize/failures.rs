@@ -275,3 +275,37 @@ proptest::proptest! {
         }
     }
 }
+
+#[test]
+fn separation_among_thousands_of_scales_is_found_without_walking_them() {
+    let variables =
+        [Variable::vector("z", 1100), Variable::vector("scale", 1100).constrained(Constraint::Lower(0.0))];
+    let model = named(variables, |values, gradient| {
+        let (z, scale) = values.split_at(1100);
+        let term = |k: usize| {
+            let miss = sigmoid(-z[k] * scale[k]);
+            (gradient[k], gradient[1100 + k]) = (miss * scale[k], miss * z[k]);
+            (-miss).ln_1p()
+        };
+        (0..1100).map(term).sum()
+    });
+    let error = mle(&model).unwrap_err();
+    assert!(matches!(error.cause, Cause::NoFiniteOptimum { .. }), "{error}");
+    assert!(error.partial.unwrap().evaluations() < 1100);
+}
+
+#[test]
+fn an_unused_parameter_is_named_even_if_the_budget_runs_out() {
+    // A narrow valley that winds thousands of times before its end.
+    let valley = |dim| {
+        from_fn(dim, |x, gradient| {
+            let (gap, way) = (x[1] - x[0].sin(), 1e5 - x[0]);
+            gradient.fill(0.0);
+            (gradient[0], gradient[1]) = (1e6 * gap * x[0].cos() + 1e-6 * way, -1e6 * gap);
+            -0.5 * (1e6 * gap * gap + 1e-6 * way * way)
+        })
+    };
+    assert!(matches!(cause(Mle::new().starts(1).fit(&valley(2))), Cause::Budget { .. }));
+    let cause = cause(Mle::new().starts(1).fit(&valley(3)));
+    assert!(matches!(&cause, Cause::NotIdentified { parameters } if *parameters == ["x[2]"]), "{cause}");
+}

@@ -3,7 +3,7 @@
 use std::f64::consts::TAU;
 
 use nalgebra::{DMatrix, DVector};
-use plausi_core::{Constraint, LogDensity, Variable, from_fn};
+use plausi_core::{Constraint, DensityError, LogDensity, Role, Variable, from_fn};
 use plausi_optimize::{Laplace, Mle, laplace, map, mle};
 
 use crate::problems::{Family, Regression, assert_close, coin, linear, named, normals};
@@ -69,6 +69,48 @@ fn the_profile_of_a_category_is_the_binomials() {
     }
 }
 
+/// Two means, each observed once with an error of one, and their ratio.
+struct Ratio([f64; 2]);
+
+impl LogDensity for Ratio {
+    fn dim(&self) -> usize {
+        2
+    }
+
+    fn value_and_gradient(&self, position: &[f64], gradient: &mut [f64]) -> Result<f64, DensityError> {
+        (0..2).for_each(|k| gradient[k] = self.0[k] - position[k]);
+        Ok(-0.5 * gradient.iter().map(|gap| gap * gap).sum::<f64>())
+    }
+
+    fn variables(&self) -> Vec<Variable> {
+        vec![Variable::vector("mean", 2), Variable { role: Role::Derived, ..Variable::scalar("ratio") }]
+    }
+
+    fn constrain(&self, positions: &[f64], values: &mut Vec<f64>) -> Result<(), DensityError> {
+        values.extend(positions.chunks(2).flat_map(|mean| [mean[0], mean[1], mean[0] / mean[1]]));
+        Ok(())
+    }
+}
+
+#[test]
+fn the_profile_of_a_ratio_is_fiellers_interval() {
+    for [a, b] in [[3.0, 5.0], [3.0, 2.2], [3.0, 1.97], [3.0, 1.9], [3.0, 1.0], [30.0, 0.5]] {
+        let model = Ratio([a, b]);
+        let interval = mle(&model).unwrap().profile(&model, "ratio").unwrap();
+        // The roots of (a - r b)^2 = z^2 (1 + r^2). If b might be zero, the set is the line less a gap.
+        let (root, leading) = (Z_95 * (a * a + b * b - Z_95 * Z_95).sqrt(), b * b - Z_95 * Z_95);
+        let lower = (a * b - root) / leading;
+        if leading > 0.0 || interval.lower.is_finite() {
+            assert_close(interval.lower, lower, 1e-4);
+        }
+        if leading > 0.0 {
+            assert_close(interval.upper, (a * b + root) / leading, 1e-3);
+        } else {
+            assert_eq!(interval.upper, f64::INFINITY);
+        }
+    }
+}
+
 #[test]
 fn a_likelihood_that_never_falls_far_has_an_unbounded_profile() {
     let bump = from_fn(1, |x, gradient| {
@@ -98,6 +140,8 @@ fn covariance_sandwich_and_criteria_match_their_formulas() {
     assert_close(fit.aic().unwrap(), 8.0 - 2.0 * values.sum(), 1e-12);
     assert_close(fit.bic().unwrap(), 4.0 * 3000f64.ln() - 2.0 * values.sum(), 1e-12);
     assert!(map(&data).unwrap().aic().is_none() && map(&data).unwrap().sandwich(&data).is_err());
+    let other = Regression::simulated(Family::Poisson, 3000, 4, 4);
+    assert!(fit.sandwich(&other).unwrap_err().to_string().contains("other data"));
 }
 
 #[test]

@@ -62,6 +62,7 @@ impl Regression {
     }
 
     /// Without a Hessian, with a cheap one, and with a dear one, as each takes another route.
+    /// Those with a Hessian also like several positions at once.
     pub fn variants(&self) -> [Regression; 3] {
         [None, Some(1.0), Some(30.0)].map(|hessian| Regression { hessian, ..self.clone() })
     }
@@ -108,6 +109,10 @@ impl LogDensity for Regression {
         let [values, scores, _] = self.terms(position);
         gradient.copy_from_slice(self.x.tr_mul(&scores).as_slice());
         Ok(values.sum())
+    }
+
+    fn preferred_width(&self, available: usize) -> usize {
+        if self.hessian.is_some() { available } else { 1 }
     }
 
     fn curvature(&self) -> Option<&dyn Curvature> {
