@@ -9,6 +9,7 @@ mod race;
 #[cfg(feature = "peers")]
 mod same_gradient;
 mod sampler;
+mod threads;
 
 use std::fs;
 
@@ -23,6 +24,7 @@ const GROUPS: &[Group] = &[
     ("sampler", sampler::run),
     #[cfg(feature = "peers")]
     ("same-gradient", same_gradient::run),
+    ("threads", threads::run),
     ("densities", densities::run),
     ("diagnostics", diagnostics::run),
     ("optimize", optimize::run),
