@@ -25,8 +25,9 @@ pub(super) fn scales(positions: &[f64], gradients: &[f64], former: &[f64]) -> Ve
         / gradient.sqrt())
     .sqrt()
     {
-        // A nearly constant gradient would claim any width at all.
-        scale if scale > 0.0 => scale.min(former * 1e3),
+        // A nearly constant gradient would claim any width at all. Growth must be borne out by the draws,
+        // or beside an edge it would compound without limit.
+        scale if scale > 0.0 => scale.min(1e3 * former.min(position.sqrt())),
         _ => *former,
     };
     positions.iter().zip(gradients).zip(former).map(scale).collect()
@@ -90,6 +91,24 @@ pub(super) fn fit(
     let centre = metric.colour_columns(metric.pull_columns(mean_gradient)) + positions.means.column_mean();
     let is_finite = centre.iter().all(|value| value.is_finite());
     is_finite.then(|| Fit { metric: metric.moved_to(centre.as_slice()), gain: former_cost / lowest })
+}
+
+/// A diagonal metric for draws that press against an edge of the support, if the gradients would mislead.
+///
+/// Gradients know nothing of an edge, so along a straight slope down from one they claim a great width.
+/// There the width is that of the draws, or the distance over which the density falls by a factor of e.
+pub(super) fn beside_edge(positions: &Deviations, gradients: &Deviations, former: &Metric) -> Option<Fit> {
+    let (spread, slope) = (mean_squares(&positions.columns), mean_squares(&gradients.columns));
+    let (mut scale, mut is_misled) = (scales(spread.as_slice(), slope.as_slice(), former.scale()), false);
+    for ((scale, variance), pull) in scale.iter_mut().zip(&spread).zip(&gradients.means.column_mean()) {
+        let widest = variance.sqrt().max(pull.abs().recip());
+        is_misled |= *scale > 3.0 * widest;
+        *scale = scale.min(widest);
+    }
+    let metric =
+        Metric::diagonal(positions.means.column_mean().data.into(), scale).ok().filter(|_| is_misled)?;
+    let change = |(new, old): (&f64, &f64)| (new / old).max(old / new).sqrt();
+    Some(Fit { gain: metric.scale().iter().zip(former.scale()).map(change).fold(1.0, f64::max), metric })
 }
 
 /// A guess at the work in one step, in multiplications: two products with the metric, and a gradient of

@@ -64,13 +64,16 @@ impl Stage for Windows {
             let positions = Deviations::new(dim, traces.iter().map(|trace| trace.positions.as_slice()));
             let gradients = Deviations::new(dim, traces.iter().map(|trace| trace.gradients.as_slice()));
             let former = &chains.as_slice()[0].tuning().metric;
-            let Some(fit) = fisher::fit(&positions, &gradients, former, self.max_rank, steps) else {
+            let has_edge = 50 * blocked > count * length;
+            let fit = has_edge.then(|| fisher::beside_edge(&positions, &gradients, former)).flatten();
+            let Some(fit) = fit.or_else(|| fisher::fit(&positions, &gradients, former, self.max_rank, steps))
+            else {
                 continue;
             };
             improper::check(chains, &fit.metric)?;
             let (mut plan, misfit) = plan::choose(&fit.metric, &positions, &gradients, chains.attempt() > 0);
             // An edge costs a fixed trajectory all its steps, however small. NUTS keeps those before it.
-            plan.duration = plan.duration.filter(|_| 50 * blocked <= count * length);
+            plan.duration = plan.duration.filter(|_| !has_edge);
             let metric = Arc::new(fit.metric);
             chains.retune(|_, _, tuning| (tuning.metric, tuning.plan) = (metric.clone(), plan))?;
             pool_step_sizes(chains)?;

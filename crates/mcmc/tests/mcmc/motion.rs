@@ -145,6 +145,20 @@ fn no_u_turn_is_missed_at_any_step_size() {
 }
 
 #[test]
+fn a_straight_slope_down_from_an_edge_is_proper() {
+    // The log of a uniform distribution's upper bound, given six draws: an exponential from the largest.
+    let edge = 70f64.ln();
+    let density = from_fn(2, |x, gradient| {
+        gradient.copy_from_slice(&[1.0 - 6.0 / x[0].exp() * x[0].exp(), -x[1]]);
+        if x[0] < edge { f64::NEG_INFINITY } else { -5.0 * x[0] - 0.5 * x[1] * x[1] }
+    });
+    for seed in 0..5 {
+        let posterior = Nuts::new().seed(seed).sample(&density).unwrap();
+        assert_mean(posterior.draws().column("x[0]").unwrap(), |x| x, edge + 0.2);
+    }
+}
+
+#[test]
 fn a_hard_edge_is_respected_and_noted_but_nan_is_a_fault() {
     let half_normal = |outside| {
         from_fn(1, move |x, gradient| {
