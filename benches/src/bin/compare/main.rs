@@ -3,6 +3,7 @@
 mod densities;
 mod diagnostics;
 mod gradient;
+mod growth;
 mod optimize;
 mod posteriors;
 mod race;
@@ -25,6 +26,7 @@ const GROUPS: &[Group] = &[
     #[cfg(feature = "peers")]
     ("same-gradient", same_gradient::run),
     ("threads", threads::run),
+    ("growth", growth::run),
     ("densities", densities::run),
     ("diagnostics", diagnostics::run),
     ("optimize", optimize::run),
