@@ -40,6 +40,8 @@ pub mod prelude {
 /// Runs the code in the manual as doctests.
 #[cfg(all(doctest, feature = "model", feature = "mcmc", feature = "optimize"))]
 mod manual {
+    #[doc = include_str!("../../../README.md")]
+    struct Readme;
     #[doc = include_str!("../../../docs/architecture.md")]
     struct Architecture;
     #[doc = include_str!("../../../docs/closed-forms.md")]
