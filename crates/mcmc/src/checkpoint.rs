@@ -8,8 +8,8 @@ use crate::checks::Sighting;
 use crate::record::{Layout, Record};
 use crate::sampler::Settings;
 
-/// Another version may warm up differently, and so could not give the same draws.
-const VERSION: &str = env!("CARGO_PKG_VERSION");
+/// The stored form. A change to it needs a new number, a migration, and a fixture beside the tests' first.
+const FORMAT: u32 = 1;
 
 /// All that an interrupted run needs to [resume](crate::Sampler::resume). With the `serde` feature it can
 /// be stored, in any format that keeps floating-point numbers exactly.
@@ -18,7 +18,7 @@ const VERSION: &str = env!("CARGO_PKG_VERSION");
 #[derive(Clone, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Checkpoint {
-    version: String,
+    format: u32,
     /// The transition, the settings and the variables of the run, in words.
     pub(crate) run: String,
     pub(crate) seed: Seed,
@@ -46,15 +46,15 @@ pub(crate) struct Ledger {
 
 impl Checkpoint {
     pub(crate) fn new(seed: Seed, run: String) -> Self {
-        Checkpoint { version: VERSION.into(), run, seed, chains: None, ledger: Ledger::default() }
+        Checkpoint { format: FORMAT, run, seed, chains: None, ledger: Ledger::default() }
     }
 
-    /// Refuses a checkpoint of another version, or one that does not fit the run.
+    /// Refuses a checkpoint of an unknown format, or one that does not fit the run.
     pub(crate) fn check(&self, settings: &Settings, layout: &Layout, dim: usize) -> Result<(), Error> {
-        if self.version != VERSION {
+        if self.format != FORMAT {
             return Err(Error::setting(
                 "checkpoint",
-                format!("it is from version {}, and this is {VERSION}", self.version),
+                format!("it has format {}, which needs a later release of Plausi", self.format),
             ));
         }
         let (Some(state), ledger) = (&self.chains, &self.ledger) else { return Ok(()) };

@@ -83,10 +83,18 @@ fn a_checkpoint_of_another_run_is_refused() {
     #[cfg(feature = "serde")]
     {
         let mut stored = serde_json::to_value(&checkpoint).unwrap();
-        stored["version"] = "0.0.0".into();
+        stored["format"] = 99.into();
         let error = sampler().resume(&log_gammas(6), serde_json::from_value(stored).unwrap()).unwrap_err();
-        assert!(error.to_string().contains("version 0.0.0"));
+        assert!(error.to_string().contains("format 99"));
     }
+}
+
+#[cfg(feature = "serde")]
+#[test]
+fn a_stored_checkpoint_of_format_one_resumes() {
+    let checkpoint = serde_json::from_str(include_str!("checkpoint-1.json")).unwrap();
+    let posterior = Nuts::new().seed(3).resume(&standard_normal(2), checkpoint).unwrap();
+    crate::targets::assert_mean(posterior.draws().column("x[0]").unwrap(), |x| x * x, 1.0);
 }
 
 #[test]
