@@ -1,6 +1,6 @@
 //! Finite differences, and the gradient checker built on them.
 
-use crate::{DensityError, LogDensity, Role};
+use crate::{DensityError, LogDensity, coordinate_name};
 
 /// The slope of `function` across one coordinate. `position` is left as it was.
 pub(crate) fn central_difference(
@@ -83,29 +83,10 @@ pub fn check_gradient(density: &dyn LogDensity, position: &[f64]) -> Result<(), 
         }
         let agrees = (given - expected).abs() <= 1e-6 * expected.abs() + 10.0 * least_error;
         if !agrees {
-            return Err(GradientError::Wrong {
-                coordinate,
-                name: owner(density, coordinate),
-                given,
-                expected,
-            });
+            let name =
+                coordinate_name(&density.variables(), coordinate).unwrap_or_else(|| "unnamed".to_owned());
+            return Err(GradientError::Wrong { coordinate, name, given, expected });
         }
     }
     Ok(())
-}
-
-/// The name of the element, or failing that the variable, that a coordinate belongs to.
-fn owner(density: &dyn LogDensity, mut coordinate: usize) -> String {
-    for variable in density.variables() {
-        let Role::Parameter(constraint) = variable.role else { continue };
-        let free = constraint.free_size(variable.shape);
-        if coordinate >= free {
-            coordinate -= free;
-        } else if free == variable.shape.size() {
-            return variable.shape.element_name(&variable.name, coordinate);
-        } else {
-            return variable.name;
-        }
-    }
-    "unnamed".to_owned()
 }

@@ -40,7 +40,7 @@ pub use error::{DensityError, LayoutError};
 pub use plausi_math::Shape;
 pub use rand;
 pub use stream::{Seed, Stream};
-pub use variable::{Role, Variable};
+pub use variable::{Role, Variable, coordinate_name};
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

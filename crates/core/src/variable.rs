@@ -85,6 +85,20 @@ impl Variable {
     }
 }
 
+/// The name of the element that a coordinate of the position stands for, or of its whole variable where
+/// they are not one to one. `None` past the last parameter.
+pub fn coordinate_name(variables: &[Variable], mut coordinate: usize) -> Option<String> {
+    for Variable { name, shape, role } in variables {
+        let Role::Parameter(constraint) = role else { continue };
+        match constraint.free_size(*shape) {
+            size if coordinate >= size => coordinate -= size,
+            size if size == shape.size() => return Some(shape.element_name(name, coordinate)),
+            _ => return Some(name.clone()),
+        }
+    }
+    None
+}
+
 /// Checks that the names differ, and returns the number of elements.
 pub(crate) fn total_size(variables: &[Variable]) -> Result<usize, LayoutError> {
     let mut seen = HashSet::new();

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use plausi_core::{Constraint, Role, Variable};
+use plausi_core::{Constraint, Role, Variable, coordinate_name};
 
 /// One parameter, and its places in the position and among the reported values.
 pub(crate) struct Block<'a> {
@@ -56,18 +56,12 @@ pub(crate) fn logarithmic(variables: &[Variable], dim: usize) -> Vec<usize> {
     blocks(variables).flat_map(of_block).filter(|&coordinate| coordinate < dim).collect()
 }
 
-/// The names of the elements, or failing that the variables, that sorted `coordinates` belong to.
+/// The names of the elements, or failing that the variables, that `coordinates` belong to, in declared order.
 pub(crate) fn names(variables: &[Variable], coordinates: &[usize]) -> Vec<String> {
-    let mut names = Vec::new();
-    for block in blocks(variables) {
-        let Variable { name, shape, .. } = block.variable;
-        for &coordinate in coordinates.iter().filter(|&index| block.coordinates.contains(index)) {
-            names.push(match block.element(coordinate) {
-                Some(element) => shape.element_name(name, element - block.elements.start),
-                None => name.clone(),
-            });
-        }
-    }
+    let mut coordinates = coordinates.to_vec();
+    coordinates.sort_unstable();
+    let mut names: Vec<String> =
+        coordinates.iter().filter_map(|&coordinate| coordinate_name(variables, coordinate)).collect();
     names.dedup();
     names
 }

@@ -1,6 +1,6 @@
 //! Telling when the posterior has no finite mass, so that warm-up would never settle.
 
-use plausi_core::{LogDensity, Role, Variable};
+use plausi_core::coordinate_name;
 
 use crate::{Chains, Error, Halt, Metric};
 
@@ -29,21 +29,10 @@ pub(super) fn check(chains: &mut Chains<'_>, metric: &Metric) -> Result<(), Halt
         }
     }
     match culprit {
-        Some(coordinate) => Err(Error::Improper { name: name_of(chains.density(), coordinate) }.into()),
+        Some(coordinate) => {
+            let name = coordinate_name(&chains.density().variables(), coordinate);
+            Err(Error::Improper { name: name.unwrap_or_else(|| format!("coordinate {coordinate}")) }.into())
+        }
         None => Ok(()),
     }
-}
-
-/// The element that a coordinate stands for, or its whole variable where they are not one to one.
-fn name_of(density: &dyn LogDensity, coordinate: usize) -> String {
-    let mut offset = coordinate;
-    for Variable { name, shape, role } in density.variables() {
-        let Role::Parameter(constraint) = role else { continue };
-        match constraint.free_size(shape) {
-            size if offset >= size => offset -= size,
-            size if size == shape.size() => return shape.element_name(&name, offset),
-            _ => return name,
-        }
-    }
-    format!("coordinate {coordinate}")
 }
